@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.18)
+project(detent VERSION 0.1.0 LANGUAGES C)
+
+option(DETENT_CHECKED "Build the tests, with sanitizers and with warnings as errors" OFF)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+    glib-2.0>=2.72 libevent>=2.1 libcurl>=7.81 sqlite3>=3.35 yajl yaml-0.1 libpcre2-8 libxxhash
+    libzstd libcrypto)
+
+add_compile_definitions(_GNU_SOURCE DETENT_VERSION="${PROJECT_VERSION}")
+add_compile_options(-g -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes
+    -Wmissing-prototypes -Wvla -Wno-missing-field-initializers -fstack-protector-strong)
+
+if(DETENT_CHECKED)
+    set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
+    add_compile_options(-O1 -Werror -fno-omit-frame-pointer ${SANITIZERS})
+    add_link_options(${SANITIZERS})
+else()
+    add_compile_options(-O2)
+endif()
+
+# Everything but the commands, so that tests link the very code that the program runs.
+file(GLOB CORE_SOURCES CONFIGURE_DEPENDS src/*/*.c)
+list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(detent_core STATIC ${CORE_SOURCES})
+target_include_directories(detent_core PUBLIC src)
+target_link_libraries(detent_core PUBLIC PkgConfig::LIBRARIES Threads::Threads)
+
+file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(detent ${CLI_SOURCES})
+target_link_libraries(detent PRIVATE detent_core)
+
+if(DETENT_CHECKED)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

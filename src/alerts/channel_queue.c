@@ -1,0 +1,17 @@
+#include "alerts/channel_queue.h"
+
+const char *channel_queue_name(struct arena *arena, const char *channel)
+{
+    return arena_printf(arena, "%c%s", QUEUE_INTERNAL_MARK, channel);
+}
+
+const struct queue_settings channel_queue_default = {
+    .has_handler = true,
+    .concurrency = 8,
+    .timeout_ms = 10 * SECOND_MS,
+    .retry = { .max = TASK_RETRIES_MAX,
+               .backoff_ms = SECOND_MS,
+               .max_backoff_ms = 5 * MINUTE_MS,
+               .give_up_ms = DAY_MS },
+    .is_payload_the_body = true,
+};

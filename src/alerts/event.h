@@ -1,0 +1,25 @@
+/* An event: a flat set of fields with Elastic Common Schema names, and a time. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct event_field {
+    const char *name;
+    const char *value; /* valid UTF-8 */
+    bool is_literal;   /* the value is JSON as it stands, such as a number, and not a string */
+};
+
+struct event {
+    int64_t time_ms; /* as the event gives it, even in the future; else when it was received */
+    int64_t weight;  /* how many occurrences it stands for; at least 1 */
+    struct event_field *fields;
+    size_t field_count;
+};
+
+/* The field's value as text, or NULL if the event lacks it. */
+const char *event_get(const struct event *event, const char *name);
+
+/* Appends the event as one flat JSON object, on one line. */
+void event_write_json(const struct event *event, GString *out);

@@ -1,0 +1,28 @@
+/* Turns a body or a file's text into events. */
+#pragma once
+
+#include "alerts/event.h"
+#include "base/bytes.h"
+
+enum event_format {
+    EVENT_FORMAT_LINES,      /* log lines; any line is an event */
+    EVENT_FORMAT_JSON_LINES, /* one JSON object a line */
+    EVENT_FORMAT_JSON,       /* a JSON object, or an array of them */
+};
+
+/* What is known of events besides their text. */
+struct event_origin {
+    enum event_format format;
+    const char *sender;  /* the device of an event that names no host; may be NULL */
+    GTimeZone *zone;     /* of times without an offset */
+    int64_t received_ms; /* settles a date without a year, and stands in for a missing time */
+};
+
+/* The event lasts until this returns. To stop the reading, set *error and return false. */
+typedef bool event_visitor(const struct event *event, void *context, GError **error);
+
+/* Visits the events in order. False, with *error set, if the visitor stops or if the text is not
+ * in its format; the message then names the line or element, and earlier events have been
+ * visited. Any number of threads may call this at once. */
+bool event_read_all(struct bytes text, const struct event_origin *origin, event_visitor *visit,
+                    void *context, GError **error);

@@ -1,0 +1,24 @@
+#include "alerts/settings.h"
+
+const char *const severity_names[] = { "informational", "low", "medium", "high", "critical", NULL };
+
+const struct rule *alert_settings_rule(const struct alert_settings *settings, const char *name)
+{
+    for (guint i = 0; i < settings->rules->len; i++) {
+        const struct rule *rule = settings->rules->pdata[i];
+        if (g_str_equal(rule->name, name))
+            return rule;
+    }
+    return NULL;
+}
+
+const struct channel *alert_settings_channel(const struct alert_settings *settings,
+                                             const char *name)
+{
+    for (guint i = 0; i < settings->channels->len; i++) {
+        const struct channel *channel = settings->channels->pdata[i];
+        if (g_str_equal(channel->name, name))
+            return channel;
+    }
+    return NULL;
+}

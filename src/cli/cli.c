@@ -1,0 +1,33 @@
+#include "cli/cli.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static bool refuse_usage(const char *cause)
+{
+    (void)fprintf(stderr, "%s: %s\nSee '%s --help'.\n", g_get_prgname(), cause, g_get_prgname());
+    return false;
+}
+
+bool cli_parse(const struct cli_syntax *syntax, int *argc, char ***argv)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new(syntax->operands);
+    g_option_context_set_summary(context, syntax->summary);
+    g_option_context_set_description(context, syntax->examples);
+    g_option_context_add_main_entries(context, syntax->options, NULL);
+
+    g_autoptr(GError) error = NULL;
+    if (!g_option_context_parse(context, argc, argv, &error))
+        return refuse_usage(error->message);
+    if (*argc - 1 < syntax->operands_min)
+        return refuse_usage("an argument is missing");
+    if (*argc - 1 > syntax->operands_max)
+        return refuse_usage("too many arguments");
+    return true;
+}
+
+int cli_fail(const GError *error)
+{
+    (void)fprintf(stderr, "%s: %s\n", g_get_prgname(), error->message);
+    return EXIT_FAILURE;
+}

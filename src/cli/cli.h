@@ -1,0 +1,27 @@
+/* What the commands of the program share. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum {
+    EXIT_USAGE = 2
+};
+
+#define CLI_DEFAULT_ADDRESS "127.0.0.1:7420"
+
+struct cli_syntax {
+    const char *operands; /* as --help shows them; NULL for none */
+    const char *summary;
+    const char *examples;
+    const GOptionEntry *options;
+    int operands_min;
+    int operands_max;
+};
+
+/* Takes the options out of the arguments, which leaves the operands from (*argv)[1] on. Says what
+ * is wrong, and returns false, if the command line does not fit. */
+bool cli_parse(const struct cli_syntax *syntax, int *argc, char ***argv);
+
+/* Prints the error, and gives the exit status for it. */
+int cli_fail(const GError *error);

@@ -1,0 +1,2 @@
+/* The commands. Each gets its own name as argv[0], and returns the exit status. */
+#pragma once

@@ -1,0 +1,54 @@
+#include "cli/cli.h"
+#include "cli/commands.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static int command_version(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv)
+{
+    puts("detent " DETENT_VERSION);
+    return EXIT_SUCCESS;
+}
+
+static const struct cli_command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    { "version", command_version, "print the version" },
+};
+
+static void print_usage(FILE *out)
+{
+    (void)fputs("Detent schedules work and never loses it.\n\n"
+                "Usage: detent COMMAND [--help]\n\n",
+                out);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        (void)fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the character set, for --help: dates and numbers stay the same everywhere. */
+    (void)setlocale(LC_CTYPE, "");
+
+    const char *name = argc > 1 ? argv[1] : "";
+    if (g_str_equal(name, "--version"))
+        name = "version";
+    if (g_strv_contains((const char *const[]){ "help", "--help", "-h", NULL }, name)) {
+        print_usage(stdout);
+        return EXIT_SUCCESS;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_str_equal(name, commands[i].name)) {
+            g_autofree char *full_name = g_strconcat("detent ", name, NULL);
+            g_set_prgname(full_name);
+            return commands[i].run(argc - 1, argv + 1);
+        }
+    }
+    if (argc > 1)
+        (void)fprintf(stderr, "detent: there is no command '%s'.\n\n", name);
+    print_usage(stderr);
+    return EXIT_USAGE;
+}

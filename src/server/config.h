@@ -1,0 +1,25 @@
+/* The configuration: read once, checked whole, and constant from then on. */
+#pragma once
+
+#include "alerts/settings.h"
+#include "base/arena.h"
+#include "delivery/endpoint.h"
+#include "tasks/settings.h"
+
+typedef struct config {
+    struct arena arena;
+    struct task_settings tasks; /* its queues include one for each channel */
+    struct alert_settings alerts;
+    GHashTable *endpoints;      /* queue name -> struct endpoint, for each queue with a handler */
+    int64_t disk_reserve_bytes; /* with less than this free, new work is refused */
+} config_t;
+
+/* The caller owns the result. A NULL `path` gives the defaults. NULL, with *error set to
+ * "file:line: cause", if the file is unusable. */
+struct config *config_load(const char *path, GError **error);
+
+/* The same for a file's text; `path` only names it in errors. */
+struct config *config_parse(struct bytes text, const char *path, GError **error);
+
+void config_free(struct config *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(config_t, config_free)

@@ -1,0 +1,21 @@
+/* The data folder: where it is, its lock, and the admin token that it keeps. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* `chosen`, or else "detent" in the user's XDG state folder. The caller frees the result. */
+char *data_folder_path(const char *chosen);
+
+/* Makes the folder, private to the user, if it is missing, and locks it against other servers
+ * until the returned descriptor is closed. -1, with *error set, if that fails. */
+int data_folder_lock(const char *folder, GError **error);
+
+/* The admin token: $DETENT_TOKEN, or else the folder's admin.token. The caller frees it. */
+char *data_folder_read_token(const char *folder, GError **error);
+
+/* The same, but makes admin.token if there is no token yet. The folder must be locked. */
+char *data_folder_ensure_token(const char *folder, GError **error);
+
+/* What the server may still write there; INT64_MAX if the file system does not say. */
+int64_t data_folder_free_bytes(const char *folder);

@@ -1,0 +1,58 @@
+/* What the configuration decides about tasks. */
+#pragma once
+
+#include "base/duration.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct batch;
+
+enum {
+    QUEUE_NAME_BYTES_MAX = 128,
+    QUEUE_HANDLER_CONCURRENCY_MAX = 1000,
+    TASK_RETRIES_MAX = 1000000,
+};
+
+#define TASK_LEASE_MS_MAX DAY_MS
+
+/* The server's own queues begin with this, which a name that a user chooses cannot. */
+#define QUEUE_INTERNAL_MARK '@'
+
+struct retry_policy {
+    int64_t max; /* retries after the first attempt, unless the task says otherwise */
+    int64_t backoff_ms;
+    int64_t max_backoff_ms;
+    int64_t give_up_ms; /* after the task's run_at; 0 for never */
+};
+
+struct queue_settings {
+    bool has_handler;    /* the server runs the tasks; otherwise workers pull them */
+    int64_t concurrency; /* 0 for no limit */
+    int64_t timeout_ms;  /* of a handler's run, or of a lease that names no ttl */
+    struct retry_policy retry;
+
+    /* For the server's own queues. */
+    bool is_payload_the_body;
+    void (*on_failure)(struct batch *batch, const char *payload); /* a task failed for good */
+};
+
+/* Those of a queue that the configuration does not name. */
+extern const struct queue_settings queue_settings_default;
+
+struct task_settings {
+    GHashTable *queues;        /* name -> struct queue_settings */
+    int64_t keep_succeeded_ms; /* cancelled tasks too */
+    int64_t keep_failed_ms;
+    int64_t backlog_max; /* tasks that have not ended, in all queues together */
+    int64_t queues_max;
+};
+
+/* Never NULL. */
+const struct queue_settings *task_settings_queue(const struct task_settings *settings,
+                                                 const char *name);
+
+/* Whether a user may give a queue this name. Rules and channels are named by the same rule. */
+bool queue_name_is_valid(const char *name);
+#define QUEUE_NAME_RULE "1 to 128 bytes of letters, digits and . _ : -"

@@ -1,0 +1,18 @@
+# Each unit/*_test.c is a program; the other files there are helpers that all of them may use.
+file(GLOB UNIT_TESTS CONFIGURE_DEPENDS unit/*_test.c)
+file(GLOB UNIT_HELPERS CONFIGURE_DEPENDS unit/*.c)
+list(REMOVE_ITEM UNIT_HELPERS ${UNIT_TESTS})
+
+set(UNIT_LIBRARY detent_core)
+if(UNIT_HELPERS)
+    add_library(unit_helpers STATIC ${UNIT_HELPERS})
+    target_link_libraries(unit_helpers PUBLIC detent_core)
+    set(UNIT_LIBRARY unit_helpers)
+endif()
+
+foreach(source ${UNIT_TESTS})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE ${UNIT_LIBRARY})
+    add_test(NAME ${name} COMMAND ${name})
+endforeach()
