@@ -5,6 +5,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum {
+    EVENT_WEIGHT_MAX = 1000000,
+    EVENT_LINE_BYTES_MAX = 64 * 1024,  /* a longer log line is cut */
+    EVENT_JSON_BYTES_MAX = 256 * 1024, /* a larger JSON event is refused, as for the next two */
+    EVENT_JSON_FIELDS_MAX = 1000,
+    EVENT_NAME_BYTES_MAX = 256, /* of a field's whole, dotted name */
+};
+
 struct event_field {
     const char *name;
     const char *value; /* valid UTF-8 */
@@ -18,7 +26,10 @@ struct event {
     size_t field_count;
 };
 
-/* The field's value as text, or NULL if the event lacks it. */
+/* The field of that name, or NULL. */
+struct event_field *event_find(const struct event *event, const char *name);
+
+/* The field's value as text, or NULL if the event lacks it or it is JSON's null. */
 const char *event_get(const struct event *event, const char *name);
 
 /* Appends the event as one flat JSON object, on one line. */

@@ -1,0 +1,49 @@
+/* GLib also takes file paths, offsets and rules such as "ABC5" for zones. A name can come from a
+ * request, so it is checked before GLib sees it. */
+#include "base/zone.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+enum {
+    NAME_BYTES_MAX = 64
+};
+
+/* Without a dot, a name cannot leave the database's folder. The capital letter rules out what
+ * else lies there: "localtime", "posixrules", "right/". */
+static bool is_well_formed(const char *name)
+{
+    size_t length = strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "/_+-");
+    return g_ascii_isupper(*name) && name[length] == '\0' && length <= NAME_BYTES_MAX;
+}
+
+static bool is_in_database(const char *name)
+{
+    const char *folder = g_getenv("TZDIR");
+    g_autofree char *path = g_build_filename(folder ? folder : "/usr/share/zoneinfo", name, NULL);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+GTimeZone *zone_open(const char *name, GError **error)
+{
+    if (g_str_equal(name, "UTC"))
+        return g_time_zone_new_utc();
+
+    GTimeZone *zone = NULL;
+    if (is_well_formed(name) && is_in_database(name))
+        zone = g_time_zone_new_identifier(name);
+    if (!zone)
+        error_set(error,
+                  "'%.*s' is not a time zone: give an IANA name such as Europe/Berlin or UTC",
+                  NAME_BYTES_MAX, name);
+    return zone;
+}
+
+char *zone_local_name(void)
+{
+    g_autoptr(GTimeZone) local = g_time_zone_new_local();
+    const char *name = g_time_zone_get_identifier(local);
+    g_autoptr(GTimeZone) named = zone_open(name, NULL);
+    return named ? g_strdup(name) : NULL;
+}

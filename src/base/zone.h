@@ -1,0 +1,11 @@
+/* Time zones by their IANA names. */
+#pragma once
+
+#include <glib.h>
+
+/* Opens "UTC" or a zone of the system's database, such as "Asia/Shanghai". The caller unrefs the
+ * result. NULL, with *error set, for any other name. Any thread may call this. */
+GTimeZone *zone_open(const char *name, GError **error);
+
+/* The name of the host's zone, or NULL if zone_open would not take it. The caller frees it. */
+char *zone_local_name(void);
