@@ -24,6 +24,8 @@ if(DETENT_CHECKED)
     add_link_options(${SANITIZERS})
 else()
     add_compile_options(-O2)
+    include(CheckIPOSupported)
+    check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
 endif()
 
 # Everything but the commands, so that tests link the very code that the program runs.

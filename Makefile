@@ -1,0 +1,58 @@
+# The front door: each target installs what it needs, and CMake does the building.
+
+# The system's own, since that is the one that sees the system's pytest, flake8 and mypy.
+PYTHON = /usr/bin/python3
+JOBS = $(shell getconf _NPROCESSORS_ONLN)
+C_FILES = $(shell find $(wildcard src tests bench) -name '*.[ch]')
+
+CONFIGURE = cmake -S . >/dev/null -B
+export CMAKE_BUILD_PARALLEL_LEVEL = $(JOBS)
+
+MAKEFLAGS += --no-print-directory
+.PHONY: all run test lint format demo bench clean
+.NOTPARALLEL:
+.SILENT:
+
+all: packages-build
+	$(CONFIGURE) build
+	cmake --build build --target detent
+
+run: all
+	exec build/detent serve
+
+test: packages-test
+	$(CONFIGURE) build/checked -DDETENT_CHECKED=ON
+	cmake --build build/checked
+	cd build/checked && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
+	sed -n 's/^ok [0-9]* \(.*\) # SKIP/SKIPPED \1:/p' build/checked/Testing/Temporary/LastTest.log
+	DETENT_BINARY=build/checked/detent $(PYTHON) -m pytest
+
+# Some warnings need the optimiser, so the optimised build is made again with -Werror.
+lint: packages-lint
+	clang-format --dry-run --Werror $(C_FILES)
+	$(PYTHON) -m scripts.check_layers src
+	$(PYTHON) -m flake8
+	$(PYTHON) -m mypy
+	shellcheck .ci/run scripts/*.sh
+	$(CONFIGURE) build/strict -DCMAKE_C_FLAGS=-Werror
+	cmake --build build/strict
+	$(CONFIGURE) build/checked -DDETENT_CHECKED=ON
+	echo $(filter %.c,$(C_FILES)) | xargs -n 1 -P $(JOBS) clang-tidy -p build/checked --quiet
+
+format: packages-format
+	clang-format -i $(C_FILES)
+
+# make demo [LOG=/var/log/auth.log]
+demo: packages-demo all
+	exec $(PYTHON) -m examples.demo $(if $(LOG),-- "$$LOG")
+
+# make bench [ARGS="--quick creates"]
+bench: packages-bench all
+	cmake --build build --target load
+	exec $(PYTHON) -m bench $(ARGS)
+
+clean:
+	rm -rf build
+
+packages-%:
+	scripts/install_packages.sh $*
