@@ -1,0 +1,113 @@
+/* libcurl says which sockets and which time it waits for; the loop tells it when they come. */
+#include "delivery/transfers.h"
+
+#include <event2/event.h>
+#include <glib.h>
+
+/* By default the pool shrinks with the running transfers, so each burst would connect anew. */
+static const long kept_connections_max = 1024;
+
+struct transfers {
+    struct event_base *loop;
+    CURLM *multi;
+    struct event *timer;
+    transfer_ended *ended;
+};
+
+static void report_ended(struct transfers *transfers)
+{
+    int left = 0;
+    for (const CURLMsg *message; (message = curl_multi_info_read(transfers->multi, &left));) {
+        /* Removing the transfer frees its message. */
+        CURL *transfer = message->easy_handle;
+        CURLcode result = message->data.result;
+        transfers_remove(transfers, transfer);
+        transfers->ended(transfer, result);
+    }
+}
+
+static void advance(struct transfers *transfers, curl_socket_t socket, int readiness)
+{
+    int running = 0;
+    curl_multi_socket_action(transfers->multi, socket, readiness, &running);
+    report_ended(transfers);
+}
+
+static void on_socket(evutil_socket_t socket, short events, void *transfers)
+{
+    advance(transfers, socket,
+            (events & EV_READ ? CURL_CSELECT_IN : 0) | (events & EV_WRITE ? CURL_CSELECT_OUT : 0));
+}
+
+static void on_timer(G_GNUC_UNUSED evutil_socket_t none, G_GNUC_UNUSED short events,
+                     void *transfers)
+{
+    advance(transfers, CURL_SOCKET_TIMEOUT, 0);
+}
+
+static int watch_socket(G_GNUC_UNUSED CURL *transfer, curl_socket_t socket, int wanted,
+                        void *context, void *old_watch)
+{
+    struct transfers *transfers = context;
+    if (old_watch)
+        event_free(old_watch);
+    if (wanted == CURL_POLL_REMOVE)
+        return 0;
+
+    int events = (wanted & CURL_POLL_IN ? EV_READ : 0) | (wanted & CURL_POLL_OUT ? EV_WRITE : 0);
+    struct event *watch =
+        event_new(transfers->loop, socket, (short)(events | EV_PERSIST), on_socket, transfers);
+    curl_multi_assign(transfers->multi, socket, watch);
+
+    /* An error here would abort every transfer. Unwatched, only this one runs out of time. */
+    event_add(watch, NULL);
+    return 0;
+}
+
+static int set_timer(G_GNUC_UNUSED CURLM *multi, long wait_ms, void *context)
+{
+    struct transfers *transfers = context;
+    if (wait_ms < 0)
+        return evtimer_del(transfers->timer);
+
+    struct timeval wait = { .tv_sec = wait_ms / 1000, .tv_usec = wait_ms % 1000 * 1000 };
+    return evtimer_add(transfers->timer, &wait);
+}
+
+struct transfers *transfers_new(struct event_base *loop, transfer_ended *ended)
+{
+    struct transfers *transfers = g_new(struct transfers, 1);
+    *transfers = (struct transfers){
+        .loop = loop,
+        .multi = curl_multi_init(),
+        .timer = evtimer_new(loop, on_timer, transfers),
+        .ended = ended,
+    };
+    g_assert(transfers->multi && transfers->timer);
+
+    curl_multi_setopt(transfers->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(transfers->multi, CURLMOPT_SOCKETDATA, transfers);
+    curl_multi_setopt(transfers->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    curl_multi_setopt(transfers->multi, CURLMOPT_TIMERDATA, transfers);
+    curl_multi_setopt(transfers->multi, CURLMOPT_MAXCONNECTS, kept_connections_max);
+    return transfers;
+}
+
+void transfers_free(struct transfers *transfers)
+{
+    curl_multi_cleanup(transfers->multi);
+    event_free(transfers->timer);
+    g_free(transfers);
+}
+
+void transfers_add(struct transfers *transfers, CURL *transfer)
+{
+    CURLMcode result = curl_multi_add_handle(transfers->multi, transfer);
+    g_assert(result == CURLM_OK);
+}
+
+void transfers_remove(struct transfers *transfers, CURL *transfer)
+{
+    CURLMcode result = curl_multi_remove_handle(transfers->multi, transfer);
+    g_assert(result == CURLM_OK);
+}

@@ -1,0 +1,20 @@
+/* Runs libcurl's transfers on a libevent loop, over one pool of connections. */
+#pragma once
+
+#include <curl/curl.h>
+
+struct event_base;
+
+/* Called from the loop. The transfer has been removed, and others may be added. */
+typedef void transfer_ended(CURL *transfer, CURLcode result);
+
+struct transfers *transfers_new(struct event_base *loop, transfer_ended *ended);
+
+/* Every transfer must have ended or been removed. */
+void transfers_free(struct transfers *transfers);
+
+/* The transfer stays the caller's, and starts once the loop runs again. */
+void transfers_add(struct transfers *transfers, CURL *transfer);
+
+/* Stops the transfer without calling `ended`. Does nothing to one that is not running. */
+void transfers_remove(struct transfers *transfers, CURL *transfer);
