@@ -16,6 +16,7 @@ static const struct cli_command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    { "check", command_check, "check a configuration file" },
     { "version", command_version, "print the version" },
 };
 

@@ -1,0 +1,113 @@
+#include "server/config.h"
+
+#include "alerts/matcher.h"
+#include "server/config_sections.h"
+
+static const struct config config_default = {
+    .tasks = { .keep_succeeded_ms = DAY_MS,
+               .keep_failed_ms = 14 * DAY_MS,
+               .backlog_max = 20000000,
+               .queues_max = 10000 },
+    .alerts = { .keep_alerts_ms = 30 * DAY_MS, .keep_events_ms = 7 * DAY_MS },
+    .disk_reserve_bytes = 64 * MIB,
+};
+
+static const struct setting retention_table[] = {
+    { "succeeded", &setting_duration, offsetof(struct config, tasks.keep_succeeded_ms),
+      "how long a succeeded or cancelled task is kept", .min = 1, .max = DURATION_MS_MAX },
+    { "failed", &setting_duration, offsetof(struct config, tasks.keep_failed_ms),
+      "how long a failed task is kept", .min = 1, .max = DURATION_MS_MAX },
+    { "alerts", &setting_duration, offsetof(struct config, alerts.keep_alerts_ms),
+      "how long an alert is kept", .min = 1, .max = DURATION_MS_MAX },
+    { "events", &setting_duration, offsetof(struct config, alerts.keep_events_ms),
+      "how long an event is kept", .min = 1, .max = DURATION_MS_MAX },
+    { 0 },
+};
+
+static const struct setting limits_table[] = {
+    { "backlog", &setting_integer, offsetof(struct config, tasks.backlog_max),
+      "tasks that have not ended, in all queues together", .min = 1, .max = 1000000000 },
+    { "queues", &setting_integer, offsetof(struct config, tasks.queues_max),
+      "how many queues there may be", .min = 1, .max = 1000000 },
+    { "disk_reserve", &setting_size, offsetof(struct config, disk_reserve_bytes),
+      "with less disk space free, new work is refused", .min = 0, .max = INT64_C(1) << 50 },
+    { 0 },
+};
+
+/* The order matters: `rules` refers to channels, and must find only the chosen built-in rules. */
+const struct setting config_table[] = {
+    { "queues", &setting_named, 0, "queues that differ from the default",
+      .members = config_queue_table, .add = config_add_queue },
+    { "channels", &setting_named, 0, "receivers of notifications", .members = config_channel_table,
+      .add = config_add_channel },
+    { "builtin_rules", &config_builtin_choice, offsetof(struct config, alerts.rules),
+      "the built-in rules to keep" },
+    { "rules", &setting_named, 0, "what turns events into alerts", .members = config_rule_table,
+      .add = config_add_rule },
+    { "retention", &setting_section, 0, "when old records are deleted",
+      .members = retention_table },
+    { "limits", &setting_section, 0, "when new work is refused", .members = limits_table },
+    { 0 },
+};
+
+/* The rest of a rule lives in the arena. */
+static void release_rule(void *rule)
+{
+    matcher_free(((struct rule *)rule)->matcher);
+}
+
+static struct config *config_new(void)
+{
+    struct config *config = g_new(struct config, 1);
+    *config = config_default;
+    config->tasks.queues = g_hash_table_new(g_str_hash, g_str_equal);
+    config->alerts.rules = g_ptr_array_new_with_free_func(release_rule);
+    config->alerts.channels = g_ptr_array_new();
+    config->endpoints = g_hash_table_new(g_str_hash, g_str_equal);
+    return config;
+}
+
+void config_free(struct config *config)
+{
+    if (!config)
+        return;
+    g_hash_table_unref(config->endpoints);
+    g_ptr_array_unref(config->alerts.channels);
+    g_ptr_array_unref(config->alerts.rules);
+    g_hash_table_unref(config->tasks.queues);
+    arena_deinit(&config->arena);
+    g_free(config);
+}
+
+static bool read_text(struct config *config, struct bytes text, const char *path, GError **error)
+{
+    SCOPED_ARENA(scratch);
+    const struct yaml *tree = yaml_parse(&scratch, text, path, error);
+    if (!tree)
+        return false;
+
+    struct config_reading reading = { config, &scratch, path, error };
+    struct config_value root = { &reading, tree, .name = "", .line = tree->line };
+    return setting_read_table(config_table, &root, config);
+}
+
+struct config *config_parse(struct bytes text, const char *path, GError **error)
+{
+    g_autoptr(config_t) config = config_new();
+    if (!read_text(config, bytes_of(config_builtin_text), "built-in rules", error) ||
+        !read_text(config, text, path, error))
+        return NULL;
+    return g_steal_pointer(&config);
+}
+
+struct config *config_load(const char *path, GError **error)
+{
+    if (!path)
+        return config_parse(bytes_of(""), "defaults", error);
+
+    g_autofree char *text = NULL;
+    gsize length = 0;
+    if (!g_file_get_contents(path, &text, &length, error))
+        return NULL;
+    return config_parse((struct bytes){ text, length }, path, error);
+}

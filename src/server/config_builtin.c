@@ -1,0 +1,62 @@
+/* The rules that come with the server, and the user's choice among them. */
+#include "server/config_sections.h"
+
+/* OpenSSH logs as sshd-session since 9.8, hence `startswith`. */
+const char config_builtin_text[] =
+    "rules:\n"
+    "  ssh-brute-force:\n"
+    "    match:\n"
+    "      process.name|startswith: sshd\n"
+    "      message|startswith: [Failed password, Failed keyboard-interactive]\n"
+    "    threshold: {count: 5, within: 60s, by: [source.ip]}\n"
+    "    severity: high\n";
+
+static bool is_one_of(const struct yaml *node, const char *const *words)
+{
+    if (node->type != YAML_SCALAR)
+        return false;
+    g_autofree char *lower = g_ascii_strdown(node->text, -1);
+    return g_strv_contains(words, lower);
+}
+
+static bool check_builtin(const struct config_value *name)
+{
+    const struct alert_settings *builtin = &name->reading->config->alerts;
+    if (alert_settings_rule(builtin, name->node->text))
+        return true;
+
+    g_autoptr(GString) expected = g_string_new("true, false or names of built-in rules (");
+    for (guint i = 0; i < builtin->rules->len; i++) {
+        const struct rule *rule = builtin->rules->pdata[i];
+        g_string_append_printf(expected, "%s%s", i > 0 ? ", " : "", rule->name);
+    }
+    return config_value_expect(name, g_string_append_c(expected, ')')->str);
+}
+
+static void keep_only(GPtrArray *rules, const char *const *names)
+{
+    for (guint i = rules->len; i-- > 0;) {
+        const struct rule *rule = rules->pdata[i];
+        if (!g_strv_contains(names, rule->name))
+            g_ptr_array_remove_index(rules, i);
+    }
+}
+
+static bool read_choice(const struct setting *setting, const struct config_value *value,
+                        void *field)
+{
+    static const char *const yes[] = { "true", "yes", "on", NULL };
+    static const char *const no[] = { "false", "no", "off", NULL };
+
+    if (value->node->type == YAML_NULL || is_one_of(value->node, yes))
+        return true;
+
+    const char *const *kept = (const char *const[]){ NULL };
+    if (!is_one_of(value->node, no) && !setting_read_names(setting, value, check_builtin, &kept))
+        return false;
+    keep_only(*(GPtrArray **)field, kept);
+    return true;
+}
+
+const struct setting_type config_builtin_choice = { "true, false or a list of names",
+                                                    .read = read_choice };

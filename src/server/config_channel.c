@@ -1,0 +1,52 @@
+/* Reads one entry of `channels`, and gives it the queue that delivers its notifications. */
+#include "server/config_sections.h"
+
+#include "alerts/channel_queue.h"
+
+struct channel_entry {
+    struct channel channel;
+    struct queue_settings queue;
+    struct endpoint endpoint;
+};
+
+static const struct channel channel_default = {
+    .by = (const char *const[]){ "device.id", NULL },
+    .wait_ms = 30 * SECOND_MS,
+    .every_ms = 5 * MINUTE_MS,
+};
+
+static const struct setting digest_table[] = {
+    { "by", &setting_fields, offsetof(struct channel, by),
+      "alerts that agree in these fields share a notification" },
+    { "wait", &setting_duration, offsetof(struct channel, wait_ms),
+      "how long a group's first alert waits for others", .min = 0, .max = 30 * DAY_MS },
+    { "every", &setting_duration, offsetof(struct channel, every_ms),
+      "the least time between a group's notifications", .min = 0, .max = 30 * DAY_MS },
+    { 0 },
+};
+
+const struct setting config_channel_table[] = {
+    { "webhook", &setting_section, offsetof(struct channel_entry, endpoint),
+      "where notifications go", .is_required = true, .members = config_endpoint_table },
+    { "timeout", &setting_duration, offsetof(struct channel_entry, queue.timeout_ms),
+      "the time for one call", .min = 1, .max = TASK_LEASE_MS_MAX },
+    { "digest", &setting_section, offsetof(struct channel_entry, channel),
+      "how alerts are gathered into notifications", .members = digest_table },
+    { 0 },
+};
+
+bool config_add_channel(const struct config_value *value)
+{
+    struct config *config = value->reading->config;
+    struct channel_entry *entry = ARENA_NEW(&config->arena, struct channel_entry, 1);
+    *entry = (struct channel_entry){ .channel = channel_default, .queue = channel_queue_default };
+    entry->channel.name = arena_text(&config->arena, value->key);
+    if (!setting_read_table(config_channel_table, value, entry))
+        return false;
+
+    char *queue_name = (char *)channel_queue_name(&config->arena, entry->channel.name);
+    g_hash_table_insert(config->tasks.queues, queue_name, &entry->queue);
+    g_hash_table_insert(config->endpoints, queue_name, &entry->endpoint);
+    g_ptr_array_add(config->alerts.channels, &entry->channel);
+    return true;
+}

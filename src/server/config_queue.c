@@ -1,0 +1,83 @@
+/* Reads one entry of `queues`. */
+#include "server/config_sections.h"
+
+struct queue_entry {
+    struct queue_settings settings;
+    struct endpoint endpoint;
+};
+
+static const struct setting retry_table[] = {
+    { "max", &setting_integer, offsetof(struct retry_policy, max),
+      "retries after the first attempt", .min = 0, .max = TASK_RETRIES_MAX },
+    { "backoff", &setting_duration, offsetof(struct retry_policy, backoff_ms),
+      "the wait before the first retry", .min = 1, .max = 30 * DAY_MS },
+    { "max_backoff", &setting_duration, offsetof(struct retry_policy, max_backoff_ms),
+      "the longest wait before a retry", .min = 1, .max = 30 * DAY_MS },
+    { 0 },
+};
+
+const struct setting config_queue_table[] = {
+    { "http", &setting_section, offsetof(struct queue_entry, endpoint),
+      "the handler; without one, workers pull the tasks", .members = config_endpoint_table },
+    { "concurrency", &setting_integer, offsetof(struct queue_entry, settings.concurrency),
+      "how many tasks run at once", .min = 1, .max = 1000000 },
+    { "timeout", &setting_duration, offsetof(struct queue_entry, settings.timeout_ms),
+      "the time for a handler's call, or for a lease that names no ttl", .min = 1,
+      .max = TASK_LEASE_MS_MAX },
+    { "retry", &setting_section, offsetof(struct queue_entry, settings.retry),
+      "what follows a failed attempt", .members = retry_table },
+    { 0 },
+};
+
+static bool settle_concurrency(const struct config_value *queue, struct queue_settings *settings)
+{
+    if (!settings->has_handler)
+        return true;
+
+    struct config_value concurrency = config_value_member(queue, "concurrency");
+    if (!concurrency.node)
+        settings->concurrency = 1;
+    if (settings->concurrency > QUEUE_HANDLER_CONCURRENCY_MAX)
+        return config_value_refuse(&concurrency, "must be at most %d in a queue with a handler",
+                                   QUEUE_HANDLER_CONCURRENCY_MAX);
+    return true;
+}
+
+/* Where the two waits disagree, a default gives way to what the user wrote. */
+static bool settle_backoff(const struct config_value *queue, struct retry_policy *policy)
+{
+    if (policy->backoff_ms <= policy->max_backoff_ms)
+        return true;
+
+    struct config_value retry = config_value_member(queue, "retry");
+    struct config_value backoff = config_value_member(&retry, "backoff");
+    if (backoff.node && config_value_member(&retry, "max_backoff").node)
+        return config_value_refuse(&backoff, "must be at most max_backoff, which is %s",
+                                   duration_format(policy->max_backoff_ms).text);
+
+    if (backoff.node)
+        policy->max_backoff_ms = policy->backoff_ms;
+    else
+        policy->backoff_ms = policy->max_backoff_ms;
+    return true;
+}
+
+bool config_add_queue(const struct config_value *value)
+{
+    struct config *config = value->reading->config;
+    struct queue_entry *entry = ARENA_NEW(&config->arena, struct queue_entry, 1);
+    entry->settings = queue_settings_default;
+    if (!setting_read_table(config_queue_table, value, entry))
+        return false;
+
+    entry->settings.has_handler = entry->endpoint.url != NULL;
+    if (!settle_concurrency(value, &entry->settings) ||
+        !settle_backoff(value, &entry->settings.retry))
+        return false;
+
+    char *name = arena_text(&config->arena, value->key);
+    g_hash_table_insert(config->tasks.queues, name, &entry->settings);
+    if (entry->settings.has_handler)
+        g_hash_table_insert(config->endpoints, name, &entry->endpoint);
+    return true;
+}

@@ -1,0 +1,27 @@
+/* The parts of the configuration, each of which has a file of its own. */
+#pragma once
+
+#include "server/config.h"
+#include "server/config_setting.h"
+
+/* The root, from which every setting can be reached. Describes a struct config. */
+extern const struct setting config_table[];
+
+/* Describes a struct endpoint. */
+extern const struct setting config_endpoint_table[];
+
+extern const struct setting config_queue_table[];
+bool config_add_queue(const struct config_value *value);
+
+extern const struct setting config_channel_table[];
+bool config_add_channel(const struct config_value *value);
+
+/* The channels must have been read. A rule replaces an earlier one of the same name. */
+extern const struct setting config_rule_table[];
+bool config_add_rule(const struct config_value *value);
+
+/* A configuration that holds the built-in rules, and is read before the user's. */
+extern const char config_builtin_text[];
+
+/* Drops the rules, read so far, that the user does not want. */
+extern const struct setting_type config_builtin_choice;

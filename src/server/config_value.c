@@ -1,0 +1,72 @@
+#include "server/config_value.h"
+
+#include "base/error.h"
+
+static const char *member_name(const struct config_value *value, const char *key)
+{
+    const char *dot = *value->name ? "." : "";
+    return arena_printf(value->reading->scratch, "%s%s%s", value->name, dot, yaml_quotable(key));
+}
+
+struct config_value config_value_entry(const struct config_value *value, size_t index)
+{
+    g_assert(index < value->node->count);
+
+    const struct yaml_entry *entry = &value->node->entries[index];
+    return (struct config_value){
+        .reading = value->reading,
+        .node = entry->value,
+        .key = entry->key,
+        .name = entry->key ? member_name(value, entry->key) : value->name,
+        .line = entry->line,
+    };
+}
+
+struct config_value config_value_member(const struct config_value *value, const char *key)
+{
+    const struct yaml_entry *entry = value->node ? yaml_find(value->node, key) : NULL;
+    return (struct config_value){
+        .reading = value->reading,
+        .node = entry ? entry->value : NULL,
+        .key = key,
+        .name = member_name(value, key),
+        .line = entry ? entry->line : value->line,
+    };
+}
+
+size_t config_value_element_count(const struct config_value *value)
+{
+    return value->node->type == YAML_LIST ? value->node->count : 1;
+}
+
+struct config_value config_value_element(const struct config_value *value, size_t index)
+{
+    return value->node->type == YAML_LIST ? config_value_entry(value, index) : *value;
+}
+
+bool config_value_refuse(const struct config_value *value, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *cause = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    return error_set(value->reading->error, "%s:%zu: %s: %s", value->reading->path, value->line,
+                     *value->name ? value->name : "the configuration", cause);
+}
+
+bool config_value_expect(const struct config_value *value, const char *expected)
+{
+    static const char *const type_names[] = {
+        [YAML_NULL] = "empty",
+        [YAML_LIST] = "a list",
+        [YAML_MAPPING] = "a mapping",
+    };
+
+    const struct yaml *node = value->node;
+    if (node->type != YAML_SCALAR)
+        return config_value_refuse(value, "must be %s, not %s", expected, type_names[node->type]);
+    if (yaml_quotable(node->text) != node->text)
+        return config_value_refuse(value, "must be %s", expected);
+    return config_value_refuse(value, "must be %s, not '%s'", expected, node->text);
+}

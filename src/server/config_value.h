@@ -1,0 +1,37 @@
+/* A value in a configuration file, with all that an error about it must say. */
+#pragma once
+
+#include "base/yaml_read.h"
+
+/* What the values of one file share. */
+struct config_reading {
+    struct config *config; /* which the file is read into */
+    struct arena *scratch; /* ends with the reading */
+    const char *path;
+    GError **error;
+};
+
+struct config_value {
+    const struct config_reading *reading;
+    const struct yaml *node; /* NULL if the file leaves the value out */
+    const char *key;         /* NULL for the root and for a list's element */
+    const char *name;        /* the keys from the root, as in "queues.collect.retry" */
+    size_t line;
+};
+
+/* The entry of a mapping or a list, by its position. */
+struct config_value config_value_entry(const struct config_value *value, size_t index);
+
+/* The member of a mapping. If there is none, the result has no node, and the mapping's line. */
+struct config_value config_value_member(const struct config_value *value, const char *key);
+
+/* The elements of a list, where anything else is taken as a list that holds just itself. */
+size_t config_value_element_count(const struct config_value *value);
+struct config_value config_value_element(const struct config_value *value, size_t index);
+
+/* Sets the reading's error to "path:line: name: cause". Returns false. */
+bool config_value_refuse(const struct config_value *value, const char *format, ...)
+    G_GNUC_PRINTF(2, 3);
+
+/* Refuses the value with "must be `expected`, not" and what it is. */
+bool config_value_expect(const struct config_value *value, const char *expected);
