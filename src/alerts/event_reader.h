@@ -26,3 +26,7 @@ typedef bool event_visitor(const struct event *event, void *context, GError **er
  * visited. Any number of threads may call this at once. */
 bool event_read_all(struct bytes text, const struct event_origin *origin, event_visitor *visit,
                     void *context, GError **error);
+
+/* False, with *error set, if these first bytes of a file show it to be UTF-16 or gzip. Read as
+ * UTF-8, it would give events that no rule matches. event_read_all checks this itself. */
+bool event_check_encoding(struct bytes start, GError **error);

@@ -1,0 +1,154 @@
+#include "alerts/event_reader.h"
+
+#include "alerts/event_enrich.h"
+#include "alerts/json_event.h"
+#include "alerts/syslog_header.h"
+#include "base/error.h"
+#include "base/json_read.h"
+#include "base/lines.h"
+#include "base/text.h"
+
+struct reader {
+    const struct event_origin *origin;
+    event_visitor *visit;
+    void *context;
+    struct log_calendar calendar;
+    struct event_draft draft;
+};
+
+static bool starts_with(struct bytes text, const char *prefix)
+{
+    return text.length >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
+}
+
+bool event_check_encoding(struct bytes start, GError **error)
+{
+    if (starts_with(start, "\x1F\x8B\x08"))
+        return error_set(error, "the text is compressed with gzip: unpack it first, as zcat does");
+
+    /* Any UTF-16 log has NULs. Without one, the mark is just two bad bytes in a line. */
+    bool has_mark = starts_with(start, "\xFF\xFE") || starts_with(start, "\xFE\xFF");
+    if (has_mark && memchr(start.data, '\0', start.length))
+        return error_set(error, "the text is UTF-16, and must be UTF-8: convert it first, as "
+                                "iconv -f UTF-16 -t UTF-8 does");
+    return true;
+}
+
+/* A crash or a truncation leaves a run of NULs in a log, with the next line right after it. A line
+ * of nothing else keeps one, since it is not blank. */
+static struct bytes trim(struct bytes line)
+{
+    line = text_skip_byte_order_mark(line);
+    while (line.length > 0 && g_ascii_isspace(line.data[line.length - 1]))
+        line.length--;
+    while (line.length > 1 && (g_ascii_isspace(*line.data) || *line.data == '\0'))
+        line = (struct bytes){ line.data + 1, line.length - 1 };
+    return line;
+}
+
+static bool read_json(struct reader *reader, struct bytes text, GError **error)
+{
+    event_draft_begin(&reader->draft, reader->origin->received_ms);
+    return json_event_read(&reader->draft, text, &reader->calendar, error);
+}
+
+static void read_text(struct reader *reader, struct bytes line)
+{
+    struct event_draft *draft = &reader->draft;
+    event_draft_begin(draft, reader->origin->received_ms);
+
+    bool is_too_long = line.length > EVENT_LINE_BYTES_MAX;
+    const char *text =
+        text_repair(&draft->arena, line, is_too_long ? EVENT_LINE_BYTES_MAX : SIZE_MAX);
+    event_draft_offer(draft, "message", syslog_header_read(draft, text, &reader->calendar));
+    if (is_too_long)
+        event_draft_set(draft, (struct event_field){ "log.truncated", "true", .is_literal = true });
+}
+
+/* One odd line must not cost a log its others, so a line that fails as JSON is kept as text. */
+static void read_log_line(struct reader *reader, struct bytes line)
+{
+    g_autoptr(GError) error = NULL;
+    if (*line.data == '{' && read_json(reader, line, &error))
+        return;
+
+    read_text(reader, line);
+    if (error)
+        event_draft_offer_copy(&reader->draft, "error.message", bytes_of(error->message));
+}
+
+static bool visit_draft(struct reader *reader, GError **error)
+{
+    event_enrich(&reader->draft, reader->origin->sender);
+    return reader->visit(&reader->draft.event, reader->context, error);
+}
+
+static bool read_line(struct reader *reader, struct bytes line, GError **error)
+{
+    line = trim(line);
+    if (line.length == 0)
+        return true;
+
+    if (reader->origin->format == EVENT_FORMAT_LINES)
+        read_log_line(reader, line);
+    else if (!read_json(reader, line, error))
+        return false;
+    return visit_draft(reader, error);
+}
+
+static bool read_lines(struct reader *reader, struct bytes text, GError **error)
+{
+    struct lines lines = lines_of(text);
+    struct bytes line;
+    for (size_t number = 1; lines_take(&lines, &line); number++) {
+        if (!read_line(reader, line, error)) {
+            g_prefix_error(error, "line %zu: ", number);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_elements(struct reader *reader, const struct json *array, GError **error)
+{
+    size_t number = 1;
+    for (const struct json *element = array->first; element; element = element->next, number++) {
+        if (!read_json(reader, element->raw, error) || !visit_draft(reader, error)) {
+            g_prefix_error(error, "element %zu: ", number);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The first pass only finds the elements, so that a large array is never one large tree. */
+static bool read_document(struct reader *reader, struct bytes text, GError **error)
+{
+    SCOPED_ARENA(arena);
+    text = text_skip_byte_order_mark(text);
+    if (text.length > 0)
+        text = bytes_of(text_repair(&arena, text, SIZE_MAX));
+
+    const struct json *root = json_parse(&arena, text, 1, error);
+    if (!root) {
+        g_prefix_error(error, "not JSON: ");
+        return false;
+    }
+    if (root->type == JSON_ARRAY)
+        return read_elements(reader, root, error);
+    return read_json(reader, root->raw, error) && visit_draft(reader, error);
+}
+
+bool event_read_all(struct bytes text, const struct event_origin *origin, event_visitor *visit,
+                    void *context, GError **error)
+{
+    if (!event_check_encoding(text, error))
+        return false;
+
+    struct reader reader = { .origin = origin, .visit = visit, .context = context };
+    log_calendar_init(&reader.calendar, origin->zone, origin->received_ms);
+    bool is_read = origin->format == EVENT_FORMAT_JSON ? read_document(&reader, text, error)
+                                                       : read_lines(&reader, text, error);
+    event_draft_deinit(&reader.draft);
+    return is_read;
+}

@@ -1,0 +1,156 @@
+#include "alerts/json_event.h"
+
+#include "alerts/scan.h"
+#include "base/error.h"
+#include "base/json_read.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+
+enum {
+    QUOTED_BYTES_MAX = 60 /* of a name or value in an error */
+};
+
+struct flattening {
+    struct event_draft *draft;
+    GHashTable *fields; /* by name; a search of the draft for each name would be quadratic */
+};
+
+/* Without the white space between tokens, which could break the event's line. */
+static const char *compact(struct arena *arena, struct bytes json)
+{
+    char *result = ARENA_NEW(arena, char, json.length + 1);
+    size_t length = 0;
+    bool is_in_string = false;
+    for (size_t i = 0; i < json.length; i++) {
+        if (json.data[i] == '"')
+            is_in_string = !is_in_string;
+        else if (json.data[i] == '\\')
+            result[length++] = json.data[i++];
+        if (is_in_string || !g_ascii_isspace(json.data[i]))
+            result[length++] = json.data[i];
+    }
+    return result;
+}
+
+static struct event_field field_of(struct arena *arena, const char *name, const struct json *value)
+{
+    if (value->type == JSON_STRING)
+        return (struct event_field){ name, text_repair(arena, value->string, SIZE_MAX) };
+    return (struct event_field){ name, compact(arena, value->raw), .is_literal = true };
+}
+
+/* Of two values for one name the later counts, as it does for most readers of JSON. */
+static bool add_field(struct flattening *flattening, struct event_field field, GError **error)
+{
+    struct event_field *known = g_hash_table_lookup(flattening->fields, field.name);
+    if (known) {
+        *known = field;
+        return true;
+    }
+    if (g_hash_table_size(flattening->fields) == EVENT_JSON_FIELDS_MAX)
+        return error_set(error, "field '%s' is one more than the %d that an event may have",
+                         field.name, EVENT_JSON_FIELDS_MAX);
+
+    g_hash_table_insert(flattening->fields, (char *)field.name,
+                        event_draft_add(flattening->draft, field));
+    return true;
+}
+
+static const char *dotted_name(struct arena *arena, const char *parent, struct bytes member)
+{
+    const char *name = text_repair(arena, member, SIZE_MAX);
+    if (!parent)
+        return name;
+
+    char *dotted = ARENA_NEW(arena, char, strlen(parent) + sizeof "." + strlen(name));
+    g_stpcpy(g_stpcpy(g_stpcpy(dotted, parent), "."), name);
+    return dotted;
+}
+
+static const char *quotable(struct arena *arena, const char *text)
+{
+    return text_repair(arena, bytes_of(text), QUOTED_BYTES_MAX);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth. */
+static bool flatten(struct flattening *flattening, const char *parent, const struct json *object,
+                    GError **error)
+{
+    struct arena *arena = &flattening->draft->arena;
+    for (const struct json *member = object->first; member; member = member->next) {
+        const char *name = dotted_name(arena, parent, member->name);
+        if (strlen(name) > EVENT_NAME_BYTES_MAX)
+            return error_set(error, "the name of field '%s...' is longer than %d bytes",
+                             quotable(arena, name), EVENT_NAME_BYTES_MAX);
+
+        bool is_added = member->type == JSON_OBJECT && member->first
+                            ? flatten(flattening, name, member, error)
+                            : add_field(flattening, field_of(arena, name, member), error);
+        if (!is_added)
+            return false;
+    }
+    return true;
+}
+
+static bool parse_count(const char *text, int64_t max, int64_t *count)
+{
+    return scan_number(&text, 1, SCAN_DIGITS_MAX, count) && *text == '\0' && *count <= max;
+}
+
+static bool read_time(struct event_draft *draft, struct log_calendar *calendar, GError **error)
+{
+    const char *value = event_get(&draft->event, "@timestamp");
+    const char *rest = value;
+    if (!value || parse_count(value, TIMESTAMP_MS_MAX, &draft->event.time_ms) ||
+        (log_time_scan_iso(&rest, calendar, &draft->event.time_ms) && *rest == '\0'))
+        return true;
+    return error_set(error,
+                     "field '@timestamp' must be an RFC 3339 time or epoch milliseconds, not '%s'",
+                     quotable(&draft->arena, value));
+}
+
+/* So that what `detent parse` prints counts the same when it is sent. */
+static bool read_weight(struct event_draft *draft, GError **error)
+{
+    const char *value = event_get(&draft->event, "event.weight");
+    int64_t *weight = &draft->event.weight;
+    if (!value || (parse_count(value, EVENT_WEIGHT_MAX, weight) && *weight > 0))
+        return true;
+    return error_set(error, "field 'event.weight' must be a whole number from 1 to %d, not '%s'",
+                     EVENT_WEIGHT_MAX, quotable(&draft->arena, value));
+}
+
+static const struct json *parse_object(struct arena *arena, struct bytes text, GError **error)
+{
+    if (text.length > EVENT_JSON_BYTES_MAX) {
+        error_set(error, "the event has %zu bytes, and may have %d", text.length,
+                  EVENT_JSON_BYTES_MAX);
+        return NULL;
+    }
+    text = bytes_of(text_repair(arena, text, SIZE_MAX));
+    const struct json *root = json_parse(arena, text, JSON_DEPTH_MAX, error);
+    if (!root) {
+        g_prefix_error(error, "not JSON: ");
+        return NULL;
+    }
+    if (root->type != JSON_OBJECT) {
+        error_set(error, "an event must be a JSON object");
+        return NULL;
+    }
+    return root;
+}
+
+bool json_event_read(struct event_draft *draft, struct bytes text, struct log_calendar *calendar,
+                     GError **error)
+{
+    g_assert(draft->event.field_count == 0);
+
+    const struct json *object = parse_object(&draft->arena, text, error);
+    if (!object)
+        return false;
+
+    g_autoptr(GHashTable) fields = g_hash_table_new(g_str_hash, g_str_equal);
+    struct flattening flattening = { draft, fields };
+    return flatten(&flattening, NULL, object, error) && read_time(draft, calendar, error) &&
+           read_weight(draft, error);
+}

@@ -1,0 +1,10 @@
+/* The start of a syslog line: `<PRI>TIME HOST PROGRAM[PID]: `, of which any part may be missing. */
+#pragma once
+
+#include "alerts/event_draft.h"
+#include "alerts/log_time.h"
+
+/* Puts what the header says into the draft, and returns the rest of the line: its message. That
+ * is the whole line if it has no header. */
+const char *syslog_header_read(struct event_draft *draft, const char *line,
+                               struct log_calendar *calendar);
