@@ -2,3 +2,6 @@
 #pragma once
 
 int command_check(int argc, char **argv);
+
+int command_parse(int argc, char **argv);
+int command_send(int argc, char **argv);

@@ -17,6 +17,8 @@ static const struct cli_command {
     const char *summary;
 } commands[] = {
     { "check", command_check, "check a configuration file" },
+    { "send", command_send, "ship a log to a server" },
+    { "parse", command_parse, "print the events in a log, as JSON" },
     { "version", command_version, "print the version" },
 };
 

@@ -1,0 +1,147 @@
+/* `detent send`: ships a log to a server. Each batch has its own idempotency key, so repeating a
+ * request whose answer was lost doubles nothing. */
+#include "base/error.h"
+#include "base/zone.h"
+#include "cli/cli.h"
+#include "cli/client.h"
+#include "cli/commands.h"
+#include "cli/log_input.h"
+#include "server/data_folder.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct options {
+    char *url;
+    char *data;
+    char *zone;
+};
+
+struct shipment {
+    struct client *client;
+    const char *path;
+    const char *run_id; /* sets this run's keys apart from those of any other */
+    size_t batch_count;
+    int64_t accepted_count;
+    size_t accepted_line_count;
+    bool is_batch_in_doubt;
+};
+
+static bool send_batch(const struct log_batch *batch, void *context, GError **error)
+{
+    struct shipment *shipment = context;
+    g_autofree char *key = g_strdup_printf("%s-%zu", shipment->run_id, ++shipment->batch_count);
+    struct client_request request = {
+        .path = shipment->path,
+        .content_type = batch->format == EVENT_FORMAT_JSON ? "application/json" : "text/plain",
+        .idempotency_key = key,
+        .body = batch->text,
+    };
+    const struct json *answer = client_post(shipment->client, &request, error);
+    if (!answer) {
+        shipment->is_batch_in_doubt = client_is_in_doubt(shipment->client);
+        return false;
+    }
+    const struct json *accepted = json_member(answer, "accepted");
+    int64_t count = 0;
+    if (!accepted || !json_get_integer(accepted, &count) || count < 0 || count > INT32_MAX)
+        return error_set(error, "the server's answer does not say how many events it accepted");
+
+    shipment->accepted_count += count;
+    shipment->accepted_line_count += batch->line_count;
+    return true;
+}
+
+static const char *events_noun(int64_t count)
+{
+    return count == 1 ? "event" : "events";
+}
+
+static void print_progress(const struct shipment *shipment)
+{
+    (void)fprintf(stderr, "%" PRId64 " %s accepted", shipment->accepted_count,
+                  events_noun(shipment->accepted_count));
+    if (shipment->accepted_line_count > 0)
+        (void)fprintf(stderr, ", up to and including line %zu", shipment->accepted_line_count);
+    if (shipment->is_batch_in_doubt)
+        (void)fputs("; the batch that failed may have arrived too", stderr);
+    (void)fputc('\n', stderr);
+}
+
+/* Names the sender's zone, since the log's times are in that and not in the server's. The caller
+ * frees the result. */
+static char *events_path(const char *chosen_zone, GError **error)
+{
+    g_autofree char *name = chosen_zone ? g_strdup(chosen_zone) : zone_local_name();
+    if (!name)
+        return g_strdup("/v1/events");
+
+    g_autoptr(GTimeZone) zone = zone_open(name, error);
+    if (!zone)
+        return NULL;
+    g_autofree char *escaped = g_uri_escape_string(name, "/", false);
+    return g_strconcat("/v1/events?tz=", escaped, NULL);
+}
+
+static struct client *open_client(const struct options *options, GError **error)
+{
+    const char *url = options->url ? options->url : g_getenv("DETENT_URL");
+    g_autofree char *folder = data_folder_path(options->data);
+    g_autofree char *token = data_folder_read_token(folder, error);
+    return token ? client_new(url && *url ? url : CLI_DEFAULT_ADDRESS, token, error) : NULL;
+}
+
+static int send_log(const char *file, const struct options *options)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *path = events_path(options->zone, &error);
+    struct client *client = path ? open_client(options, &error) : NULL;
+    if (!client)
+        return cli_fail(error);
+
+    g_autofree char *run_id = g_uuid_string_random();
+    struct shipment shipment = { .client = client, .path = path, .run_id = run_id };
+    bool is_sent = log_input_read(file, send_batch, &shipment, &error);
+    client_free(client);
+    if (is_sent) {
+        printf("%" PRId64 " %s accepted\n", shipment.accepted_count,
+               events_noun(shipment.accepted_count));
+        return EXIT_SUCCESS;
+    }
+    int status = cli_fail(error);
+    if (shipment.batch_count > 0)
+        print_progress(&shipment);
+    return status;
+}
+
+int command_send(int argc, char **argv)
+{
+    struct options options = { 0 };
+    const GOptionEntry entries[] = {
+        { "url", 0, 0, G_OPTION_ARG_STRING, &options.url,
+          "The server (default: $DETENT_URL, or http://" CLI_DEFAULT_ADDRESS ")", "URL" },
+        { "data", 0, 0, G_OPTION_ARG_FILENAME, &options.data,
+          "The data folder that holds admin.token, unless $DETENT_TOKEN is set", "DIR" },
+        { "tz", 0, 0, G_OPTION_ARG_STRING, &options.zone,
+          "The zone of times without an offset (default: this host's)", "ZONE" },
+        { 0 },
+    };
+    const struct cli_syntax syntax = {
+        .operands = "FILE",
+        .summary =
+            "Ships a log to a server: log lines, JSON Lines or one JSON document. A FILE of\n"
+            "- is standard input.",
+        .examples = "Examples:\n"
+                    "  detent send /var/log/auth.log\n"
+                    "  tail -F /var/log/auth.log | detent send -\n",
+        .options = entries,
+        .operands_min = 1,
+        .operands_max = 1,
+    };
+    int status = cli_parse(&syntax, &argc, &argv) ? send_log(argv[1], &options) : EXIT_USAGE;
+    g_free(options.url);
+    g_free(options.data);
+    g_free(options.zone);
+    return status;
+}
