@@ -30,6 +30,7 @@ PURE_LIBRARY_HEADERS = {
     "inttypes.h", "limits.h", "math.h", "stdalign.h", "stdarg.h", "stdbool.h", "stddef.h",
     "stdint.h", "stdlib.h", "string.h", "glib.h", "pcre2.h", "xxhash.h", "zstd.h",
     "arpa/inet.h", "netinet/in.h",  # for reading and writing addresses
+    "time.h",  # for the calendar, not the clock
 }
 IMPURE_BASE_HEADERS = {"base/log.h"}
 
