@@ -34,15 +34,22 @@ bool event_check_encoding(struct bytes start, GError **error)
     return true;
 }
 
-/* A crash or a truncation leaves a run of NULs in a log, with the next line right after it. A line
- * of nothing else keeps one, since it is not blank. */
+/* A crash or a truncation leaves a run of NULs in a log, with the next line right after it. */
+static bool is_padding(char byte)
+{
+    return g_ascii_isspace(byte) || byte == '\0';
+}
+
+/* A line of nothing but NULs keeps one, since it is not blank. */
 static struct bytes trim(struct bytes line)
 {
     line = text_skip_byte_order_mark(line);
     while (line.length > 0 && g_ascii_isspace(line.data[line.length - 1]))
         line.length--;
-    while (line.length > 1 && (g_ascii_isspace(*line.data) || *line.data == '\0'))
+    while (line.length > 1 && is_padding(*line.data))
         line = (struct bytes){ line.data + 1, line.length - 1 };
+    while (line.length > 1 && is_padding(line.data[line.length - 1]))
+        line.length--;
     return line;
 }
 

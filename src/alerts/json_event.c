@@ -72,7 +72,6 @@ static const char *quotable(struct arena *arena, const char *text)
     return text_repair(arena, bytes_of(text), QUOTED_BYTES_MAX);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth. */
 static bool flatten(struct flattening *flattening, const char *parent, const struct json *object,
                     GError **error)
 {

@@ -280,7 +280,7 @@ void matcher_free(struct matcher *matcher)
 bool matcher_add(struct matcher *matcher, const char *selector, const char *const *values,
                  size_t value_count, GError **error)
 {
-    struct condition condition = { 0 };
+    struct condition condition = { .comparison = equality.comparison };
     if (!read_selector(&condition, selector, error) ||
         !read_values(&condition, values, value_count, error)) {
         condition_deinit(&condition);

@@ -38,7 +38,7 @@ static const struct form {
     { "Failed keyboard-interactive/pam for %u from %h port %p ssh2", "ssh_login", "failure" },
     { "Failed none for %u from %h port %p ssh2", "ssh_login", "failure" },
     { "Failed %w for %u from %h port %p ssh2%:", "ssh_login", "failure" },
-    { "Failed password for %u from %h port %p", "ssh_login", "failure" },
+    { "Failed password for %u from %h port %p%*", "ssh_login", "failure" },
     { "Accepted %w for %u from %h port %p ssh2%:", "ssh_login", "success" },
     { "Partial %w for %u from %h port %p ssh2%:", "ssh_login", "unknown" },
     { "Postponed %w for %u from %h port %p ssh2%:", "ssh_login", "unknown" },
@@ -222,15 +222,17 @@ static bool read_form(const char *form, const char *message, struct reading *rea
     return *place.text == '\0';
 }
 
-/* Without the level before the message and the stage after it. */
+/* Without the level before the message, or the stage and a shipper's line feed after it. */
 static const char *bare_message(struct arena *arena, const char *message)
 {
     static const char stage[] = " [preauth]";
     if (!scan_literal(&message, "error: "))
         scan_literal(&message, "fatal: ");
-    if (!g_str_has_suffix(message, stage))
-        return message;
-    return arena_copy(arena, (struct bytes){ message, strlen(message) - strlen(stage) });
+
+    char *bare = g_strchomp(arena_text(arena, message));
+    if (g_str_has_suffix(bare, stage))
+        bare[strlen(bare) - strlen(stage)] = '\0';
+    return bare;
 }
 
 static void offer_fields(struct event_draft *draft, const struct form *form,
