@@ -1,0 +1,108 @@
+/* Real logs, which are not ours to ship: $DETENT_CORPUS names their folder. */
+#include "alerts/matcher.h"
+#include "base/json_read.h"
+#include "base/lines.h"
+#include "event_samples.h"
+
+static bool skip_without_corpus(void)
+{
+    const char *folder = g_getenv("DETENT_CORPUS");
+    bool is_missing = !folder || *folder == '\0';
+    if (is_missing)
+        g_test_skip("DETENT_CORPUS is not set");
+    return is_missing;
+}
+
+static struct bytes corpus_file(struct arena *arena, const char *name)
+{
+    g_autofree char *path = g_build_filename(g_getenv("DETENT_CORPUS"), name, NULL);
+    g_autofree char *text = NULL;
+    g_autoptr(GError) error = NULL;
+    g_file_get_contents(path, &text, NULL, &error);
+    g_assert_no_error(error);
+    return bytes_of(arena_text(arena, text));
+}
+
+/* From one source, or from any for NULL. */
+static int64_t count_failed_passwords(struct samples samples, const char *source)
+{
+    struct matcher *matcher = matcher_new();
+    g_assert_true(
+        matcher_add(matcher, "message|contains", &(const char *){ "Failed password" }, 1, NULL));
+    if (source)
+        g_assert_true(matcher_add(matcher, "source.ip", &source, 1, NULL));
+
+    int64_t count = 0;
+    for (size_t i = 0; i < samples.count; i++)
+        if (matcher_accepts(matcher, &samples.events[i]))
+            count += samples.events[i].weight;
+    matcher_free(matcher);
+    return count;
+}
+
+static void a_real_log_gives_each_source_its_failed_passwords(void)
+{
+    if (skip_without_corpus())
+        return;
+    SCOPED_ARENA(arena);
+    struct samples samples = samples_read(&arena, corpus_file(&arena, "loghub/OpenSSH_2k.log"),
+                                          (struct sample_origin){ 0 });
+    g_assert_cmpuint(samples.count, ==, 2000);
+    g_assert_cmpint(count_failed_passwords(samples, NULL), ==, 528);
+
+    const struct json *expected =
+        json_parse(&arena, corpus_file(&arena, "loghub/OpenSSH_2k.expected.json"), 2, NULL);
+    int64_t total = 0;
+    const struct json *source = json_member(expected, "failed_passwords_by_source")->first;
+    for (; source; source = source->next) {
+        int64_t count = 0;
+        g_assert_true(json_get_integer(source, &count));
+        g_assert_cmpint(count_failed_passwords(samples, source->name.data), ==, count);
+        total += count;
+    }
+    g_assert_cmpint(total, ==, 528);
+}
+
+static void check_fields(struct arena *arena, const struct event *event, const struct json *fields)
+{
+    for (const struct json *field = fields->first; field; field = field->next) {
+        char *value = arena_copy(arena, field->type == JSON_STRING ? field->string : field->raw);
+        g_assert_cmpstr(event_get(event, field->name.data), ==, g_strstrip(value));
+    }
+}
+
+/* Checks the cases whose line fits the pattern, and returns how many did. */
+static int check_cases(const char *file, const char *pattern)
+{
+    SCOPED_ARENA(arena);
+    int count = 0;
+    struct lines lines = lines_of(corpus_file(&arena, file));
+    for (struct bytes text; lines_take(&lines, &text);) {
+        const struct json *sample = json_parse(&arena, text, 2, NULL);
+        const char *line = json_member(sample, "line")->string.data;
+        if (g_regex_match_simple(pattern, line, 0, 0)) {
+            check_fields(&arena, sample_line(&arena, line), json_member(sample, "expect"));
+            count++;
+        }
+    }
+    return count;
+}
+
+static void real_lines_give_their_expected_fields(void)
+{
+    if (skip_without_corpus())
+        return;
+    g_assert_cmpint(check_cases("lines/syslog.crowdsec.jsonl", " sshd(-session)?\\["), >, 10);
+    g_assert_cmpint(check_cases("lines/syslog.syslog-loose.jsonl", "^<\\d+>(?!1 )"), >, 5);
+    g_assert_cmpint(check_cases("lines/json.falco.jsonl", ""), >, 5);
+}
+
+#define ADD_TEST(function) g_test_add_func("/event_corpus/" #function, function)
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    ADD_TEST(a_real_log_gives_each_source_its_failed_passwords);
+    ADD_TEST(real_lines_give_their_expected_fields);
+    return g_test_run();
+}

@@ -1,0 +1,259 @@
+#include "base/rng.h"
+#include "event_samples.h"
+
+static const struct sample_origin as_lines = { .format = EVENT_FORMAT_LINES };
+static const struct sample_origin as_json_lines = { .format = EVENT_FORMAT_JSON_LINES };
+static const struct sample_origin as_json = { .format = EVENT_FORMAT_JSON };
+
+static void check_header(const char *line, const char *host, const char *program, const char *pid,
+                         const char *message)
+{
+    SCOPED_ARENA(arena);
+    const struct event *event = sample_line(&arena, line);
+    g_assert_cmpstr(event_get(event, "host.name"), ==, host);
+    g_assert_cmpstr(event_get(event, "process.name"), ==, program);
+    g_assert_cmpstr(event_get(event, "process.pid"), ==, pid);
+    g_assert_cmpstr(event_get(event, "message"), ==, message);
+}
+
+static void check_refusal(const char *text, struct sample_origin origin, const char *pattern)
+{
+    SCOPED_ARENA(arena);
+    const char *error = samples_read(&arena, bytes_of(text), origin).error;
+    if (!error || !g_pattern_match_simple(pattern, error))
+        g_error("'%s' does not fit '%s'", error ? error : "no error", pattern);
+}
+
+static void a_syslog_header_gives_the_parts_that_it_has(void)
+{
+    check_header("Jun  1 10:00:00 gate cron[007]: a: b", "gate", "cron", "7", "a: b");
+    check_header("2024-06-01T10:00:00+02:00 gate kernel: [1.5] a", "gate", "kernel", NULL,
+                 "[1.5] a");
+    check_header("Jun 1 10:00:00 postfix/smtpd[7]: a", NULL, "postfix/smtpd", "7", "a");
+    check_header("Jun 01 10:00:00 2001:db8::1 su: a", "2001:db8::1", "su", NULL, "a");
+    check_header("Jun  1 10:00:00 gate -- MARK --", "gate", NULL, NULL, "-- MARK --");
+    check_header("Jun  1 10:00:00 gate su:", "gate", "su", NULL, "");
+    check_header("2024-06-01 10:00:00 INFO all is well", NULL, NULL, NULL, "INFO all is well");
+}
+
+static void a_priority_gives_facility_and_severity(void)
+{
+    SCOPED_ARENA(arena);
+    const struct event *event = sample_line(&arena, "<38>Jun  1 10:00:00 gate su: a");
+    g_assert_cmpstr(event_get(event, "log.syslog.facility.code"), ==, "4");
+    g_assert_cmpstr(event_get(event, "log.syslog.severity.code"), ==, "6");
+    g_assert_cmpstr(event_get(event, "@timestamp"), ==, "2024-06-01T10:00:00.000Z");
+    check_header("<192>a", NULL, NULL, NULL, "<192>a");
+}
+
+static void a_line_in_no_known_format_is_an_event(void)
+{
+    SCOPED_ARENA(arena);
+    g_assert_cmpstr(samples_read(&arena, bytes_of("May it be"), as_lines).json, ==,
+                    "{\"message\":\"May it be\",\"@timestamp\":\"2024-06-15T12:00:00.000Z\"}\n");
+}
+
+static void the_device_is_the_host_or_else_the_sender(void)
+{
+    const char *const cases[][2] = {
+        { "Jun  1 10:00:00 gate su: a", "gate" },
+        { "a", "sender" },
+        { "{\"host\": {\"name\": \"gate\"}}", "gate" },
+        { "{\"host.name\": \"gate\", \"device.id\": \"own\"}", "own" },
+        { "{\"device.id\": null}", "sender" },
+    };
+    SCOPED_ARENA(arena);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const struct event *event =
+            sample_read(&arena, cases[i][0], (struct sample_origin){ .sender = "sender" });
+        g_assert_cmpstr(event_get(event, "device.id"), ==, cases[i][1]);
+    }
+}
+
+static void a_repeated_message_weighs_its_count_within_bounds(void)
+{
+    SCOPED_ARENA(arena);
+    const struct event *event =
+        sample_line(&arena, "Jun  1 10:00:00 gate sshd[7]: message repeated "
+                            "5 times: [ Invalid user a from 192.0.2.7]");
+    g_assert_cmpint(event->weight, ==, 5);
+    g_assert_cmpstr(event_get(event, "message"), ==, "Invalid user a from 192.0.2.7");
+    g_assert_cmpstr(event_get(event, "source.ip"), ==, "192.0.2.7");
+
+    g_assert_cmpint(sample_line(&arena, "message repeated 0 times: [ a ]")->weight, ==, 1);
+    g_assert_cmpint(sample_line(&arena, "message repeated 99999999999 times: [ a ]")->weight, ==,
+                    EVENT_WEIGHT_MAX);
+    g_assert_cmpint(sample_line(&arena, "user message repeated 9 times: [ a ]")->weight, ==, 1);
+}
+
+static void a_written_event_reads_back_the_same(void)
+{
+    SCOPED_ARENA(arena);
+    const char *line = "<38>Jun  1 10:00:00 gate sshd[7]: message repeated 5 times: [ Invalid user "
+                       "\"a\" from 192.0.2.7]";
+    const char *json = samples_read(&arena, bytes_of(line), as_lines).json;
+    struct samples again = samples_read(&arena, bytes_of(json), as_json_lines);
+    g_assert_cmpstr(again.json, ==, json);
+    g_assert_cmpint(again.events->weight, ==, 5);
+}
+
+static void how_a_file_was_saved_changes_nothing(void)
+{
+#define FIRST "Jun  1 10:00:00 gate su: a"
+#define SECOND "{\"n\": 1}"
+    const struct bytes texts[] = {
+        SAMPLE_BYTES(FIRST "\r\n" SECOND "\r\n"),
+        SAMPLE_BYTES(FIRST "\r" SECOND "\r"),
+        SAMPLE_BYTES(FIRST "\n" SECOND),
+        SAMPLE_BYTES("\xEF\xBB\xBF" FIRST "\n\xEF\xBB\xBF" SECOND "\n"),
+        SAMPLE_BYTES("\n \t\n" FIRST " \n\r\r\n" SECOND "\n\n"),
+        SAMPLE_BYTES("\0\0\0" FIRST "\0\n" SECOND "\n"),
+    };
+    SCOPED_ARENA(arena);
+    struct samples clean = samples_read(&arena, bytes_of(FIRST "\n" SECOND "\n"), as_lines);
+    g_assert_cmpuint(clean.count, ==, 2);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_assert_cmpstr(samples_read(&arena, texts[i], as_lines).json, ==, clean.json);
+}
+
+static void bad_bytes_lose_no_line(void)
+{
+    SCOPED_ARENA(arena);
+    struct bytes text = SAMPLE_BYTES("x\xFFy\0z\n{\"k\": \"\xC0\\u0000\"}\n\0\n");
+    struct samples samples = samples_read(&arena, text, as_lines);
+    g_assert_cmpuint(samples.count, ==, 3);
+    g_assert_cmpstr(event_get(&samples.events[0], "message"), ==, "x\uFFFDy\uFFFDz");
+    g_assert_cmpstr(event_get(&samples.events[1], "k"), ==, "\uFFFD\uFFFD");
+}
+
+static void utf16_and_gzip_are_refused_by_name(void)
+{
+    SCOPED_ARENA(arena);
+    const char *error = samples_read(&arena, SAMPLE_BYTES("\xFF\xFEx\0\n\0"), as_lines).error;
+    g_assert_nonnull(strstr(error, "UTF-16"));
+    check_refusal("\x1F\x8B\x08", as_lines, "*gzip*");
+}
+
+static void a_long_line_is_cut_between_characters_and_flagged(void)
+{
+    SCOPED_ARENA(arena);
+    g_autofree char *run = g_strnfill(EVENT_LINE_BYTES_MAX - 1, 'x');
+    const char *text = arena_printf(&arena, "%sé\n%sy", run, run);
+    struct samples samples = samples_read(&arena, bytes_of(text), as_lines);
+    g_assert_cmpuint(samples.count, ==, 2);
+    g_assert_cmpstr(event_get(&samples.events[0], "message"), ==, run);
+    g_assert_cmpstr(event_get(&samples.events[0], "log.truncated"), ==, "true");
+    g_assert_null(event_get(&samples.events[1], "log.truncated"));
+}
+
+static void json_is_flattened_with_its_values_as_written(void)
+{
+    SCOPED_ARENA(arena);
+    const char *text =
+        "{\"a\": {\"b\": 12345678901234567890123, \"c\": {}, \"d\": 0}, \"a.d\": 1.50,"
+        "\n \"e\": [1,\n \"x \\\" y\"], \"f\": null, \"@timestamp\": 1500}";
+    g_assert_cmpstr(samples_read(&arena, bytes_of(text), as_json).json, ==,
+                    "{\"a.b\":12345678901234567890123,\"a.c\":{},\"a.d\":1.50,"
+                    "\"e\":[1,\"x \\\" y\"],\"f\":null,"
+                    "\"@timestamp\":\"1970-01-01T00:00:01.500Z\"}\n");
+}
+
+static void a_json_event_is_decoded_and_keeps_its_own_fields(void)
+{
+    SCOPED_ARENA(arena);
+    const struct event *event =
+        sample_read(&arena,
+                    "{\"process\": {\"name\": \"sshd\"}, \"user.name\": \"own\","
+                    " \"message\": \"Invalid user a from 192.0.2.7\\n\"}",
+                    as_json);
+    g_assert_cmpstr(event_get(event, "source.ip"), ==, "192.0.2.7");
+    g_assert_cmpstr(event_get(event, "user.name"), ==, "own");
+
+    event = sample_read(&arena, "{\"source.ip\": \"::FFFF:c000:207\"}", as_json);
+    g_assert_cmpstr(event_get(event, "source.ip"), ==, "192.0.2.7");
+}
+
+static void bad_json_is_refused_by_place_and_field(void)
+{
+    check_refusal("{}\r\n\r\n{\"a\":}", as_json_lines, "line 3: not JSON*");
+    check_refusal("[{}, 7]", as_json, "element 2: *object*");
+    check_refusal("[{\"@timestamp\": \"noon\"}]", as_json, "element 1: *'@timestamp'*'noon'*");
+    check_refusal("{\"@timestamp\": 1700000000.5}", as_json, "*'@timestamp'*");
+    check_refusal("{\"event.weight\": 0}", as_json, "*'event.weight'*");
+    check_refusal("", as_json, "*empty*");
+}
+
+static void a_json_event_is_bounded(void)
+{
+    SCOPED_ARENA(arena);
+    check_refusal(arena_printf(&arena, "{\"a\": {\"%0*d\": 1}}", EVENT_NAME_BYTES_MAX - 1, 0),
+                  as_json_lines, "line 1: *'a.000*longer*");
+    check_refusal(arena_printf(&arena, "{\"a\": \"%0*d\"}", EVENT_JSON_BYTES_MAX, 0), as_json_lines,
+                  "line 1: *bytes*");
+
+    g_autoptr(GString) members = g_string_new("\"process.name\": \"sshd\", \"message\": "
+                                              "\"Invalid user a from 192.0.2.7 port 4\"");
+    for (int i = 2; i < EVENT_JSON_FIELDS_MAX; i++)
+        g_string_append_printf(members, ", \"f%d\": 0", i);
+    const struct event *full =
+        sample_read(&arena, arena_printf(&arena, "{%s}", members->str), as_json);
+    g_assert_cmpstr(event_get(full, "source.ip"), ==, "192.0.2.7");
+    check_refusal(arena_printf(&arena, "{%s, \"last\": 0}", members->str), as_json, "*'last'*");
+}
+
+static void a_log_line_that_fails_as_json_is_kept_with_the_cause(void)
+{
+    SCOPED_ARENA(arena);
+    const struct event *event = sample_line(&arena, "{\"a\": 1, \"@timestamp\": true}");
+    g_assert_cmpstr(event_get(event, "message"), ==, "{\"a\": 1, \"@timestamp\": true}");
+    g_assert_nonnull(strstr(event_get(event, "error.message"), "@timestamp"));
+    g_assert_null(event_get(event, "a"));
+}
+
+static void a_damaged_line_is_still_one_valid_event(void)
+{
+    const char *const lines[] = {
+        "<38>Feb 29 10:00:00.5 h sshd[7]: message repeated 2 times: [ Failed none for a from ::1 "
+        "port 4 ssh2: b]",
+        "2024-06-01T10:00:00+02:00 h sshd: Disconnecting invalid user a 192.0.2.7 port 4: "
+        "[preauth]",
+        "{\"a\": {\"b\": [\"\\\"\", 1e3]}, \"@timestamp\": 1, \"source.ip\": \"fe80::1%e\"}",
+    };
+    static const char damage[] = "\0\xFF\xC3 \"\\%:[]{}09";
+    struct rng rng = { 1 };
+    for (size_t i = 0; i < 10000; i++) {
+        SCOPED_ARENA(arena);
+        char *line = arena_text(&arena, lines[i % G_N_ELEMENTS(lines)]);
+        int64_t length = rng_between(&rng, 0, 1) ? (int64_t)strlen(line)
+                                                 : rng_between(&rng, 2, (int64_t)strlen(line));
+        for (int64_t count = rng_between(&rng, 0, 3); count > 0; count--)
+            line[rng_between(&rng, 1, length - 1)] =
+                damage[rng_between(&rng, 0, sizeof damage - 2)];
+        struct bytes text = { line, (size_t)length };
+        g_assert_cmpuint(samples_read(&arena, text, as_lines).count, ==, 1);
+    }
+}
+
+#define ADD_TEST(function) g_test_add_func("/event_reader/" #function, function)
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    ADD_TEST(a_syslog_header_gives_the_parts_that_it_has);
+    ADD_TEST(a_priority_gives_facility_and_severity);
+    ADD_TEST(a_line_in_no_known_format_is_an_event);
+    ADD_TEST(the_device_is_the_host_or_else_the_sender);
+    ADD_TEST(a_repeated_message_weighs_its_count_within_bounds);
+    ADD_TEST(a_written_event_reads_back_the_same);
+    ADD_TEST(how_a_file_was_saved_changes_nothing);
+    ADD_TEST(bad_bytes_lose_no_line);
+    ADD_TEST(utf16_and_gzip_are_refused_by_name);
+    ADD_TEST(a_long_line_is_cut_between_characters_and_flagged);
+    ADD_TEST(json_is_flattened_with_its_values_as_written);
+    ADD_TEST(a_json_event_is_decoded_and_keeps_its_own_fields);
+    ADD_TEST(bad_json_is_refused_by_place_and_field);
+    ADD_TEST(a_json_event_is_bounded);
+    ADD_TEST(a_log_line_that_fails_as_json_is_kept_with_the_cause);
+    ADD_TEST(a_damaged_line_is_still_one_valid_event);
+    return g_test_run();
+}

@@ -1,0 +1,215 @@
+#include "alerts/event.h"
+#include "alerts/matcher.h"
+#include "base/rng.h"
+
+#include <string.h>
+
+#define VALUES(...) ((const char *const[]){ __VA_ARGS__ })
+
+/* Whether an event whose field "f" has this value, or none for NULL, meets the condition. */
+static bool accepts_any(const char *selector, const char *const *values, size_t count,
+                        const char *value)
+{
+    g_autoptr(GError) error = NULL;
+    struct matcher *matcher = matcher_new();
+    matcher_add(matcher, selector, values, count, &error);
+    g_assert_no_error(error);
+
+    struct event_field field = { "f", value };
+    struct event event = { .fields = &field, .field_count = value ? 1 : 0 };
+    bool is_accepted = matcher_accepts(matcher, &event);
+    matcher_free(matcher);
+    return is_accepted;
+}
+
+static bool accepts(const char *selector, const char *wanted, const char *value)
+{
+    return accepts_any(selector, &wanted, 1, value);
+}
+
+static void text_is_compared_whole_or_in_part(void)
+{
+    g_assert_true(accepts("f", "sshd", "sshd"));
+    g_assert_false(accepts("f", "sshd", "sshd-session"));
+    g_assert_true(accepts("f|startswith", "sshd", "sshd-session"));
+    g_assert_false(accepts("f|startswith", "session", "sshd-session"));
+    g_assert_true(accepts("f|endswith", "ab", "abab"));
+    g_assert_false(accepts("f|endswith", "sshd", "sshd-session"));
+    g_assert_true(accepts("f|contains", "d-s", "sshd-session"));
+    g_assert_true(accepts("f", "", ""));
+    g_assert_false(accepts("f", "", "x"));
+}
+
+static void case_is_ignored_unless_cased(void)
+{
+    g_assert_true(accepts("f|contains", "failed PASSWORD", "Failed password for"));
+    g_assert_true(accepts("f", "ОШИБКА é", "ошибка É"));
+    g_assert_true(accepts("f", "ΟΔΟΣ", "οδος"));
+    g_assert_false(accepts("f|cased", "Root", "root"));
+    g_assert_true(accepts("f|cased|contains", "Root", "a Root"));
+}
+
+static void a_backslash_escapes_only_wildcards_and_itself(void)
+{
+    g_assert_true(accepts("f", "a\\*", "a*"));
+    g_assert_false(accepts("f", "a\\*", "ab"));
+    g_assert_false(accepts("f", "a\\?", "ab"));
+    g_assert_true(accepts("f", "C:\\Windows\\\\*", "c:\\windows\\system32"));
+    g_assert_true(accepts("f|contains", "\\temp\\", "c:\\temp\\x"));
+}
+
+static char *random_text(struct rng *rng, const char *const *pieces, int64_t piece_count)
+{
+    GString *text = g_string_new(NULL);
+    for (int64_t length = rng_between(rng, 0, 7); length > 0; length--)
+        g_string_append(text, pieces[rng_between(rng, 0, piece_count - 1)]);
+    return g_string_free(text, false);
+}
+
+static bool naive_wildcard(const char *pattern, const char *text)
+{
+    if (*pattern == '*')
+        return naive_wildcard(pattern + 1, text) ||
+               (*text && naive_wildcard(pattern, g_utf8_next_char(text)));
+    if (!*pattern || !*text)
+        return *pattern == *text;
+    return (*pattern == '?' || g_utf8_get_char(pattern) == g_utf8_get_char(text)) &&
+           naive_wildcard(g_utf8_next_char(pattern), g_utf8_next_char(text));
+}
+
+static void wildcards_agree_with_a_naive_matcher(void)
+{
+    const char *const pieces[] = { "a", "b", "语", "*", "?" };
+    struct rng rng = { 1 };
+    for (int i = 0; i < 20000; i++) {
+        g_autofree char *pattern = random_text(&rng, pieces, 5);
+        g_autofree char *text = random_text(&rng, pieces, 3);
+        if (accepts("f", pattern, text) != naive_wildcard(pattern, text))
+            g_error("'%s' on '%s'", pattern, text);
+    }
+}
+
+/* By backtracking, neither would end in our lifetime. */
+static void no_pattern_takes_exponential_time(void)
+{
+    g_autofree char *run = g_strnfill(5000, 'a');
+    g_autofree char *text = g_strconcat(run, "!", NULL);
+    g_assert_false(accepts("f", "*a*a*a*a*a*a*a*a*a*a*a*a*b", text));
+    g_assert_false(accepts("f|re", "^(a+)+$", text));
+}
+
+static void a_regular_expression_minds_case_and_lines_as_told(void)
+{
+    g_assert_true(accepts("f|re", "port \\d+$", "from x port 22"));
+    g_assert_false(accepts("f|re", "^root", "Root"));
+    g_assert_true(accepts("f|re|i", "^é", "É"));
+    g_assert_false(accepts("f|re", "^b", "a\nb"));
+    g_assert_true(accepts("f|re|m", "^b", "a\nb"));
+    g_assert_true(accepts("f|re|s", "a.b", "a\nb"));
+}
+
+static void padding_does_not_hide_a_line_from_a_regular_expression(void)
+{
+    g_autofree char *padding = g_strnfill(30000, 'a');
+    g_autofree char *text = g_strconcat(padding, "!", NULL);
+    g_assert_true(accepts("f|re", "^(a|b)*!", text));
+}
+
+static void a_network_holds_its_addresses_in_any_spelling(void)
+{
+    g_assert_true(accepts("f|cidr", "192.0.2.128/25", "192.0.2.255"));
+    g_assert_false(accepts("f|cidr", "192.0.2.128/25", "192.0.2.127"));
+    g_assert_true(accepts("f|cidr", "192.0.2.0/24", "::ffff:192.0.2.1"));
+    g_assert_true(accepts("f|cidr", "2001:db8::/33", "2001:DB8:7fff::1"));
+    g_assert_false(accepts("f|cidr", "2001:db8::/33", "2001:db8:8000::1"));
+    g_assert_true(accepts("f|cidr", "2001:db8::1", "2001:db8:0::1"));
+    g_assert_false(accepts("f|cidr", "0.0.0.0/0", "2001:db8::1"));
+    g_assert_false(accepts("f|cidr", "0.0.0.0/0", "example.org"));
+}
+
+static void numbers_are_compared_by_value(void)
+{
+    g_assert_true(accepts("f|gt", "9", "10"));
+    g_assert_false(accepts("f|gt", "10", "10.0"));
+    g_assert_true(accepts("f|gte", "10", "1e1"));
+    g_assert_true(accepts("f|lt", "0", "-0.5"));
+    g_assert_false(accepts("f|lte", "5", "6"));
+    g_assert_true(accepts("f|gt", "9007199254740992", "9007199254740993"));
+    g_assert_false(accepts("f|lte", "5", "nan"));
+    g_assert_false(accepts("f|lte", "5", ""));
+}
+
+static void only_null_and_exists_fit_an_absent_field(void)
+{
+    g_assert_true(accepts("f", NULL, NULL));
+    g_assert_false(accepts("f", NULL, ""));
+    g_assert_false(accepts("f", "*", NULL));
+    g_assert_true(accepts("f|exists", "true", ""));
+    g_assert_false(accepts("f|exists", "true", NULL));
+    g_assert_true(accepts("f|exists", "false", NULL));
+    g_assert_false(accepts("f|exists", "false", "x"));
+}
+
+static void one_value_is_enough_unless_all_are_asked_for(void)
+{
+    g_assert_true(accepts_any("f|contains", VALUES("x", "b"), 2, "abc"));
+    g_assert_false(accepts_any("f|contains|all", VALUES("b", "x"), 2, "abc"));
+    g_assert_true(accepts_any("f|contains|all", VALUES("c", "a"), 2, "abc"));
+    g_assert_true(accepts_any("f", VALUES("x", NULL), 2, NULL));
+}
+
+static void every_condition_must_hold(void)
+{
+    struct event_field fields[] = { { "a", "1" }, { "b", "2" } };
+    struct event event = { .fields = fields, .field_count = 2 };
+    struct matcher *matcher = matcher_new();
+    g_assert_true(matcher_accepts(matcher, &event));
+    g_assert_true(matcher_add(matcher, "a", VALUES("1"), 1, NULL));
+    g_assert_true(matcher_accepts(matcher, &event));
+    g_assert_true(matcher_add(matcher, "b", VALUES("1"), 1, NULL));
+    g_assert_false(matcher_accepts(matcher, &event));
+    matcher_free(matcher);
+}
+
+static void a_bad_condition_is_refused_with_its_cause(void)
+{
+    static const char *const cases[][3] = {
+        { "f|base64", "x", "unknown modifier 'base64'" },
+        { "f|contains|endswith", "x", "'endswith' does not go with 'contains'" },
+        { "f|cidr|cased", "::/0", "'cased' does not go with 'cidr'" },
+        { "|contains", "x", "names no field" },
+        { "f|re", "(", "not a regular expression" },
+        { "f|cidr", "10.0.0.0/33", "not a network" },
+        { "f|gt", "ten", "not a number" },
+        { "f|gt", NULL, "needs a value" },
+        { "f|exists", "maybe", "true or false" },
+    };
+    struct matcher *matcher = matcher_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        g_assert_false(matcher_add(matcher, cases[i][0], &cases[i][1], 1, &error));
+        g_assert_nonnull(strstr(error->message, cases[i][2]));
+    }
+    matcher_free(matcher);
+}
+
+#define ADD_TEST(function) g_test_add_func("/matcher/" #function, function)
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    ADD_TEST(text_is_compared_whole_or_in_part);
+    ADD_TEST(case_is_ignored_unless_cased);
+    ADD_TEST(a_backslash_escapes_only_wildcards_and_itself);
+    ADD_TEST(wildcards_agree_with_a_naive_matcher);
+    ADD_TEST(no_pattern_takes_exponential_time);
+    ADD_TEST(a_regular_expression_minds_case_and_lines_as_told);
+    ADD_TEST(padding_does_not_hide_a_line_from_a_regular_expression);
+    ADD_TEST(a_network_holds_its_addresses_in_any_spelling);
+    ADD_TEST(numbers_are_compared_by_value);
+    ADD_TEST(only_null_and_exists_fit_an_absent_field);
+    ADD_TEST(one_value_is_enough_unless_all_are_asked_for);
+    ADD_TEST(every_condition_must_hold);
+    ADD_TEST(a_bad_condition_is_refused_with_its_cause);
+    return g_test_run();
+}
