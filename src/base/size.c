@@ -1,6 +1,7 @@
 #include "base/size.h"
 
 #include <glib.h>
+#include <inttypes.h>
 
 static const struct unit {
     const char *name;
@@ -37,4 +38,13 @@ bool size_parse(const char *text, int64_t *size_bytes)
         return false;
     *size_bytes = (int64_t)amount * unit->size_bytes;
     return true;
+}
+
+char *size_format(int64_t size_bytes)
+{
+    const struct unit *best = &units[0];
+    for (size_t i = 0; i < G_N_ELEMENTS(units) && size_bytes > 0; i++)
+        if (size_bytes % units[i].size_bytes == 0 && units[i].size_bytes > best->size_bytes)
+            best = &units[i];
+    return g_strdup_printf("%" PRId64 "%s", size_bytes / best->size_bytes, best->name);
 }

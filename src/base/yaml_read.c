@@ -54,6 +54,16 @@ static size_t line_at(struct bytes text, size_t offset)
     return line;
 }
 
+static bool is_indented_with_tab(struct bytes text, size_t line)
+{
+    size_t offset = 0;
+    for (; offset < text.length && line > 1; offset++)
+        line -= text.data[offset] == '\n';
+    while (offset < text.length && text.data[offset] == ' ')
+        offset++;
+    return offset < text.length && text.data[offset] == '\t';
+}
+
 static bool refuse_syntax(const struct reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
@@ -63,6 +73,10 @@ static bool refuse_syntax(const struct reader *reader)
                          line_at(reader->text, parser->problem_offset), parser->problem);
 
     size_t line = parser->problem_mark.line + 1;
+    if (parser->error == YAML_SCANNER_ERROR && is_indented_with_tab(reader->text, line))
+        return error_set(reader->error, "%s:%zu: not valid YAML: indent with spaces, not tabs",
+                         reader->path, line);
+
     size_t context_line = parser->context_mark.line + 1;
     if (!parser->context || context_line == line)
         return error_set(reader->error, "%s:%zu: not valid YAML: %s", reader->path, line,
@@ -320,8 +334,8 @@ const struct yaml *yaml_parse(struct arena *arena, struct bytes text, const char
     g_autoptr(GString) keys = g_string_new(NULL);
     struct reader reader = { arena, text, path, error, .anchors = anchors, .keys = keys };
 
-    if (!yaml_parser_initialize(&reader.parser))
-        g_error("out of memory");
+    int is_ready = yaml_parser_initialize(&reader.parser);
+    g_assert(is_ready);
     yaml_parser_set_input_string(&reader.parser, (const yaml_char_t *)text.data, text.length);
     const struct yaml *root = read_stream(&reader);
     yaml_event_delete(&reader.event);

@@ -17,9 +17,6 @@ static bool read_wanted(const struct config_value *value, const char **wanted)
 static bool read_condition(const struct config_value *condition, struct matcher *matcher)
 {
     size_t count = config_value_element_count(condition);
-    if (count == 0)
-        return config_value_refuse(condition, "an empty list can never match");
-
     const char **wanted = ARENA_NEW(condition->reading->scratch, const char *, count);
     for (size_t i = 0; i < count; i++) {
         struct config_value element = config_value_element(condition, i);

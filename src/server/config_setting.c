@@ -149,12 +149,7 @@ static bool read_size(const struct setting *setting, const struct config_value *
     return read_amount(setting, value, size_parse, field);
 }
 
-static char *format_size(int64_t size_bytes)
-{
-    return g_strdup_printf("%" PRId64 "MiB", size_bytes / (int64_t)MIB);
-}
-
-const struct setting_type setting_size = { "a size with a unit", format_size, read_size };
+const struct setting_type setting_size = { "a size with a unit", size_format, read_size };
 
 bool setting_read_names(const struct setting *setting, const struct config_value *value,
                         bool (*check)(const struct config_value *name), const char *const **names)
