@@ -1,0 +1,55 @@
+/* The engine: one writer that takes what is waiting as a batch, fetches its rows, lets the rules
+ * decide, commits once, and only then releases answers and runs.
+ *
+ * It has no thread and no clock of its own, so a test can drive it step by step. */
+#pragma once
+
+#include "model/feature.h"
+#include "store/store.h"
+
+struct engine;
+
+/* A reading of both clocks. Where they drift apart, the wall clock has been set. */
+struct moment {
+    int64_t wall_ms;
+    int64_t monotonic_ms;
+};
+
+/* What a step lets out. The caller initialises both lists, and owns what is added to them. */
+struct release {
+    struct link requests; /* of struct request, each with its answer */
+    struct link runs;     /* of struct run */
+};
+
+struct engine_status {
+    bool is_ready; /* every shard is loaded and serves */
+    int64_t commit_count;
+    int64_t failure_count;
+    int64_t request_count;
+};
+
+/* Adds the tables that an engine needs for itself and for these features, which end in NULL. */
+void engine_list_tables(const struct feature *const *features, GPtrArray *tables);
+
+/* The store must outlive the engine. */
+struct engine *engine_new(struct store *store, uint64_t seed);
+
+/* Before the first step. */
+void engine_add_feature(struct engine *engine, const struct feature *feature, const void *settings);
+
+/* Refuses every request that is still unanswered, into `release`. */
+void engine_free(struct engine *engine, struct release *release);
+
+/* The request must stay where it is until a step releases it. */
+void engine_submit(struct engine *engine, struct request *request);
+
+/* From the next step on, no new work starts and no request is kept waiting. */
+void engine_drain(struct engine *engine);
+
+/* Runs one batch. */
+void engine_step(struct engine *engine, struct moment now, struct release *release);
+
+/* The wall time by which the next step is due if nothing is submitted. It may have passed. */
+int64_t engine_next_step_ms(struct engine *engine);
+
+struct engine_status engine_status(const struct engine *engine);

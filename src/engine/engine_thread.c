@@ -1,0 +1,122 @@
+#include "engine/engine_thread.h"
+
+#include "base/container.h"
+
+enum {
+    MILLISECOND_US = 1000,
+
+    /* However the wall clock is set, the thread looks at it again this soon. */
+    SLEEP_US_MAX = 1000 * MILLISECOND_US,
+};
+
+struct engine_thread {
+    struct engine *engine;
+    release_handler *handle;
+    void *context;
+    GThread *thread;
+
+    GMutex mutex; /* guards all below */
+    GCond woken;
+    struct link inbound;
+    bool is_woken;
+    bool should_drain;
+    bool should_stop;
+    struct engine_status status;
+};
+
+static void sleep_until_needed(struct engine_thread *thread)
+{
+    int64_t sleep_us = engine_next_step_ms(thread->engine) * MILLISECOND_US - g_get_real_time();
+    int64_t end_us = g_get_monotonic_time() + MIN(sleep_us, SLEEP_US_MAX);
+    while (sleep_us > 0 && !thread->is_woken &&
+           g_cond_wait_until(&thread->woken, &thread->mutex, end_us))
+        continue;
+    thread->is_woken = false;
+}
+
+/* Passes on what other threads have brought. False when it is time to stop. */
+static bool await_work(struct engine_thread *thread)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&thread->mutex);
+    thread->status = engine_status(thread->engine);
+    sleep_until_needed(thread);
+
+    for (struct link *link; (link = list_pop(&thread->inbound));)
+        engine_submit(thread->engine, CONTAINER_OF(link, struct request, link));
+    if (thread->should_drain)
+        engine_drain(thread->engine);
+    return !thread->should_stop;
+}
+
+static void *run(void *data)
+{
+    struct engine_thread *thread = data;
+    struct release release;
+    list_init(&release.requests);
+    list_init(&release.runs);
+
+    while (await_work(thread)) {
+        struct moment now = {
+            .wall_ms = g_get_real_time() / MILLISECOND_US,
+            .monotonic_ms = g_get_monotonic_time() / MILLISECOND_US,
+        };
+        engine_step(thread->engine, now, &release);
+        if (!list_is_empty(&release.requests) || !list_is_empty(&release.runs))
+            thread->handle(&release, thread->context);
+    }
+    return NULL;
+}
+
+struct engine_thread *engine_thread_start(struct engine *engine, release_handler *handle,
+                                          void *context)
+{
+    struct engine_thread *thread = g_new(struct engine_thread, 1);
+    *thread = (struct engine_thread){ .engine = engine, .handle = handle, .context = context };
+    g_mutex_init(&thread->mutex);
+    g_cond_init(&thread->woken);
+    list_init(&thread->inbound);
+    thread->thread = g_thread_new("engine", run, thread);
+    return thread;
+}
+
+/* Signals after unlocking, so that the engine does not wake only to wait for the lock. */
+static void unlock_and_wake(struct engine_thread *thread)
+{
+    bool was_woken = thread->is_woken;
+    thread->is_woken = true;
+    g_mutex_unlock(&thread->mutex);
+    if (!was_woken)
+        g_cond_signal(&thread->woken);
+}
+
+void engine_thread_submit(struct engine_thread *thread, struct link *requests)
+{
+    g_mutex_lock(&thread->mutex);
+    list_append_all(&thread->inbound, requests);
+    unlock_and_wake(thread);
+}
+
+void engine_thread_drain(struct engine_thread *thread)
+{
+    g_mutex_lock(&thread->mutex);
+    thread->should_drain = true;
+    unlock_and_wake(thread);
+}
+
+void engine_thread_stop(struct engine_thread *thread)
+{
+    g_mutex_lock(&thread->mutex);
+    thread->should_stop = true;
+    unlock_and_wake(thread);
+
+    g_thread_join(thread->thread);
+    g_cond_clear(&thread->woken);
+    g_mutex_clear(&thread->mutex);
+    g_free(thread);
+}
+
+struct engine_status engine_thread_status(struct engine_thread *thread)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&thread->mutex);
+    return thread->status;
+}

@@ -1,0 +1,21 @@
+/* The inboxes, which are the only way from one shard to another. A row is written in the sender's
+ * transaction and deleted in the receiver's, so each message takes effect exactly once. */
+#pragma once
+
+#include "model/batch.h"
+#include "store/store.h"
+
+extern const struct table inbox_table;
+
+struct inboxes {
+    shard_set unread;    /* those that may hold rows */
+    unsigned next_shard; /* where reading goes on, so that a full inbox starves no other */
+};
+
+/* Adds a bounded share of the serving shards' messages to the batch, and deletes their rows. Adds
+ * the shards that it reads to *touched. */
+bool inboxes_receive(struct inboxes *inboxes, struct batch *batch, struct store *store,
+                     shard_set *touched, GError **error);
+
+/* Turns the messages that the batch has sent into rows, one for each receiving shard. */
+void inboxes_post(struct inboxes *inboxes, struct batch *batch);

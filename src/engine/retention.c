@@ -1,0 +1,65 @@
+#include "engine/retention.h"
+
+#include "base/duration.h"
+
+enum {
+    SWEEP_INTERVAL_MS = SECOND_MS,
+    STEP_ROWS_MIN = 128, /* of each table */
+    STEP_ROWS_MAX = 8192,
+    STEP_BYTES_MAX = 4 * MIB,
+};
+
+static void delete_row(struct batch *batch, void *command)
+{
+    rows_delete(&batch->rows, ((struct expiry *)command)->row);
+}
+
+static const struct command_type plain_expiry = { .apply = delete_row };
+
+static bool sweep_table(struct batch *batch, struct store *store, const struct scan *scan,
+                        bool *has_more, GError **error)
+{
+    g_autoptr(GPtrArray) expired = g_ptr_array_new();
+    struct page page = { .arena = &batch->arena, .rows = expired };
+    if (!store->driver->scan(store, scan, &page, error))
+        return false;
+
+    const struct command_type *type = scan->table->expiry ? scan->table->expiry : &plain_expiry;
+    for (guint i = 0; i < expired->len; i++) {
+        const struct row *row = expired->pdata[i];
+        struct expiry *expiry = batch_follow(batch, type, (unsigned)row->shard, sizeof *expiry);
+        expiry->row = rows_admit(&batch->rows, scan->table, row);
+    }
+    *has_more |= page.is_cut;
+    return true;
+}
+
+bool retention_step(struct retention *retention, struct batch *batch, struct store *store,
+                    int64_t monotonic_ms, GError **error)
+{
+    if (monotonic_ms < retention->next_sweep_monotonic_ms)
+        return true;
+
+    struct scan scan = {
+        .kind = SCAN_EXPIRED,
+        .shards = batch->serving,
+        .from = batch->now_ms,
+        .rows_max = CLAMP(retention->inserted_count, STEP_ROWS_MIN, STEP_ROWS_MAX),
+        .bytes_max = STEP_BYTES_MAX,
+    };
+    retention->next_sweep_monotonic_ms = monotonic_ms + SWEEP_INTERVAL_MS;
+
+    bool has_more = false;
+    for (guint i = 0; i < batch->features->len && scan.shards; i++) {
+        const struct feature *feature =
+            g_array_index(batch->features, struct feature_instance, i).feature;
+        for (const struct table *const *table = feature->tables; *table; table++) {
+            scan.table = *table;
+            if (scan.table->expires && !sweep_table(batch, store, &scan, &has_more, error))
+                return false;
+        }
+    }
+    if (has_more)
+        retention->next_sweep_monotonic_ms = monotonic_ms;
+    return true;
+}

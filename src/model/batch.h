@@ -1,0 +1,67 @@
+/* A batch: all that a rule can see and do. Time and randomness come in through it. Changed rows,
+ * messages, answers and runs go out through it, and none takes effect before the commit. */
+#pragma once
+
+#include "base/rng.h"
+#include "model/feature.h"
+#include "model/rows.h"
+#include "model/run.h"
+#include "model/wheel.h"
+
+struct batch {
+    /* For rules. */
+    int64_t now_ms;
+    struct rng rng;
+    struct wheel wheel;
+    struct arena arena; /* reset when the batch ends */
+    struct rows rows;
+    shard_set serving;  /* the shards that are loaded whole */
+    size_t inbox_bytes; /* of messages that have been sent and not yet received */
+    bool is_draining;   /* the server is stopping, so no new work should start */
+
+    /* For the engine. Rules use the functions below. */
+    GArray *features; /* of struct feature_instance */
+    int64_t tokens[SHARD_COUNT];
+    GPtrArray *next_round;
+    GPtrArray *last_round;
+    GString *outboxes[SHARD_COUNT];
+    struct link answered; /* of struct request */
+    struct link runs;     /* of struct run */
+};
+
+/* The feature's state in this engine. */
+void *batch_state(const struct batch *batch, const struct feature *feature);
+
+/* A fencing token above all that this shard has given out. */
+int64_t batch_new_token(struct batch *batch, unsigned shard);
+
+/* Adds a command to this batch, to be fetched for and applied after those that it has now. The
+ * result is a zeroed struct of `size` bytes that starts with the command, for the caller to fill.
+ * The shard must be the caller's own. */
+void *batch_follow(struct batch *batch, const struct command_type *type, unsigned shard,
+                   size_t size);
+
+/* The same, for a command that waits until the batch has no others left. */
+void *batch_follow_last(struct batch *batch, const struct command_type *type, unsigned shard,
+                        size_t size);
+
+/* Sends a message to a shard, which may be the sender's own. It arrives exactly once, in a later
+ * batch, and after the sender's earlier messages to that shard. */
+void batch_send(struct batch *batch, const struct message_type *type, unsigned shard,
+                struct bytes encoded);
+
+/* Gives the request back once the batch is durable. The caller writes the returned body. */
+GString *batch_answer(struct batch *batch, struct request *request, int status);
+void batch_refuse(struct batch *batch, struct request *request, const struct problem *problem,
+                  const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+/* Starts the run once the batch is durable. Takes ownership of it. */
+void batch_run(struct batch *batch, struct run *run);
+
+/* For the engine. */
+
+void batch_init(struct batch *batch, uint64_t seed);
+void batch_deinit(struct batch *batch);
+
+/* Makes ready for the next batch. The answers and runs must have been taken out. */
+void batch_reset(struct batch *batch);

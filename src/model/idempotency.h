@@ -1,0 +1,28 @@
+/* Idempotency-Key: for a day, a repeated request gets the first one's answer and does nothing. */
+#pragma once
+
+#include "model/batch.h"
+
+enum {
+    IDEMPOTENCY_KEY_BYTES_MAX = 255
+};
+
+extern const struct table idempotency_table;
+
+struct idempotency {
+    const char *scope;   /* what the key is unique in, such as a path */
+    const char *key;     /* NULL for a request without one; the functions then do nothing */
+    int64_t fingerprint; /* of the body */
+};
+
+int64_t idempotency_fingerprint(struct bytes body);
+
+void idempotency_fetch(struct batch *batch, const struct idempotency *idempotency);
+
+/* Answers the request, and returns true, if its key has been used before. */
+bool idempotency_replay(struct batch *batch, const struct idempotency *idempotency,
+                        struct request *request);
+
+/* Keeps the answer that the request has just been given. */
+void idempotency_record(struct batch *batch, const struct idempotency *idempotency,
+                        const struct request *request);

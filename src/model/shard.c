@@ -1,0 +1,15 @@
+#include "model/shard.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+unsigned shard_of(const char *subject)
+{
+    return (unsigned)(XXH3_64bits(subject, strlen(subject)) % SHARD_COUNT);
+}
+
+unsigned shard_of_pair(const char *outer, const char *inner)
+{
+    uint64_t seed = XXH3_64bits(outer, strlen(outer));
+    return (unsigned)(XXH3_64bits_withSeed(inner, strlen(inner), seed) % SHARD_COUNT);
+}

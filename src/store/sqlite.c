@@ -1,0 +1,352 @@
+#include "store/sqlite.h"
+
+#include "base/container.h"
+#include "base/error.h"
+#include "store/sqlite_keys.h"
+#include "store/sqlite_table.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+enum {
+    APPLICATION_ID = 0x44746e74, /* "Dtnt" */
+    KEY_GENERATION_SIZE = 1 << 17,
+};
+
+/* A short log keeps each checkpoint, and so the slowest commit, short. Checkpoints are the
+ * writer's alone: older versions of SQLite can lose a commit to another connection's. */
+static const char writer_settings[] = "PRAGMA journal_mode = WAL;"
+                                      "PRAGMA synchronous = FULL;"
+                                      "PRAGMA fullfsync = ON;"
+                                      "PRAGMA wal_autocheckpoint = 1000;"
+                                      "PRAGMA journal_size_limit = 16777216;"
+                                      "PRAGMA secure_delete = FAST;"
+                                      "PRAGMA cache_size = -16384;";
+
+struct sqlite_store {
+    struct store store;
+    struct connection connection;
+    GHashTable *tables; /* struct table -> struct sqlite_table */
+
+    /* The writer's. */
+    struct key_index *keys;
+    bool are_keys_loaded;
+    int64_t key_seed;
+    GArray *candidates;
+};
+
+static struct sqlite_store *sqlite_store_of(struct store *store)
+{
+    return CONTAINER_OF(store, struct sqlite_store, store);
+}
+
+static struct sqlite_table *table_of(const struct sqlite_store *store, const struct table *table)
+{
+    struct sqlite_table *found = g_hash_table_lookup(store->tables, table);
+    g_assert(found);
+    return found;
+}
+
+static bool is_in_transaction(const struct sqlite_store *store)
+{
+    return !sqlite3_get_autocommit(store->connection.database);
+}
+
+/* The writer locks at once: a read that later wants to write could otherwise be refused. */
+static bool begin(struct sqlite_store *store, GError **error)
+{
+    return is_in_transaction(store) ||
+           connection_run(&store->connection, store->keys ? "BEGIN IMMEDIATE" : "BEGIN",
+                          NO_INTEGERS, error);
+}
+
+static bool end(struct sqlite_store *store, GError **error)
+{
+    return !is_in_transaction(store) ||
+           connection_run(&store->connection, "COMMIT", NO_INTEGERS, error);
+}
+
+static bool begin_with_keys(struct sqlite_store *store, GError **error)
+{
+    if (!begin(store, error))
+        return false;
+    if (!store->are_keys_loaded)
+        store->are_keys_loaded = key_index_load(store->keys, error);
+    return store->are_keys_loaded;
+}
+
+static void abandon(struct store *base)
+{
+    struct sqlite_store *store = sqlite_store_of(base);
+    if (is_in_transaction(store))
+        connection_run(&store->connection, "ROLLBACK", NO_INTEGERS, NULL);
+    store->are_keys_loaded = false;
+}
+
+static bool claim(struct store *base, shard_set shards, struct claim *claims, GError **error)
+{
+    struct sqlite_store *store = sqlite_store_of(base);
+    if (!begin(store, error))
+        return false;
+
+    while (shards) {
+        unsigned shard = shards_pop(&shards);
+        int64_t results[2] = { 0 };
+        if (!connection_query(
+                &store->connection,
+                "UPDATE shards SET epoch = epoch + 1 WHERE shard = ? RETURNING epoch, token",
+                INTEGERS(shard), results, error))
+            return false;
+        claims[shard] = (struct claim){ .epoch = results[0], .token = results[1] };
+    }
+    return end(store, error);
+}
+
+static bool reserve(struct store *base, int64_t count, int64_t *first, GError **error)
+{
+    struct sqlite_store *store = sqlite_store_of(base);
+    return begin(store, error) &&
+           connection_query(
+               &store->connection,
+               "UPDATE store SET next_number = next_number + ?1 RETURNING next_number - ?1",
+               INTEGERS(count), first, error) &&
+           end(store, error);
+}
+
+static int64_t hash_of(const struct sqlite_store *store, const struct table *table,
+                       const struct key *key)
+{
+    return (int64_t)key_hash(table, key, (uint64_t)store->key_seed);
+}
+
+static bool has_key(const struct table *table, const void *row, const struct key *key)
+{
+    struct key own;
+    return table_key_of(table, row, &own) && key_equal(&own, key);
+}
+
+static bool fetch_by_key(struct sqlite_store *store, const struct table *table,
+                         const struct key *key, struct page *page, GError **error)
+{
+    g_array_set_size(store->candidates, 0);
+    if (!key_index_find(store->keys, hash_of(store, table, key), store->candidates, error))
+        return false;
+
+    guint position = page->rows->len;
+    for (guint i = 0; i < store->candidates->len && page->rows->len == position; i++) {
+        int64_t number = g_array_index(store->candidates, int64_t, i);
+        if (!sqlite_table_get(table_of(store, table), number, page, error))
+            return false;
+        if (page->rows->len > position && !has_key(table, page->rows->pdata[position], key))
+            g_ptr_array_remove_index(page->rows, position);
+    }
+    return true;
+}
+
+static bool fetch(struct store *base, const struct need *need, struct page *page, GError **error)
+{
+    struct sqlite_store *store = sqlite_store_of(base);
+    if (!begin_with_keys(store, error))
+        return false;
+
+    const struct sqlite_table *table = table_of(store, need->table);
+    for (guint i = 0; i < need->numbers->len; i++)
+        if (!sqlite_table_get(table, g_array_index(need->numbers, int64_t, i), page, error))
+            return false;
+    for (guint i = 0; i < need->keys->len; i++)
+        if (!fetch_by_key(store, need->table, &g_array_index(need->keys, struct key, i), page,
+                          error))
+            return false;
+    return true;
+}
+
+static bool scan(struct store *base, const struct scan *scan, struct page *page, GError **error)
+{
+    struct sqlite_store *store = sqlite_store_of(base);
+    return begin(store, error) &&
+           sqlite_table_scan(table_of(store, scan->table), scan, page, error);
+}
+
+static bool prove_claims(struct sqlite_store *store, const struct commit *commit, GError **error)
+{
+    for (shard_set rest = commit->shards; rest;) {
+        unsigned shard = shards_pop(&rest);
+        const struct claim *claim = &commit->claims[shard];
+        if (!connection_run(&store->connection,
+                            "UPDATE OR FAIL shards SET token = ? WHERE shard = ? AND epoch = ?",
+                            INTEGERS(claim->token, shard, claim->epoch), error))
+            return false;
+        if (sqlite3_changes(store->connection.database) != 1)
+            return error_set(error, "shard %u has been claimed by another", shard);
+    }
+    return true;
+}
+
+static void note_key_change(struct sqlite_store *store, const struct change *change)
+{
+    struct key key;
+    if ((change->kind != CHANGE_INSERT && change->kind != CHANGE_DELETE) ||
+        !table_key_of(change->table, change->row, &key))
+        return;
+
+    int64_t hash = hash_of(store, change->table, &key);
+    if (change->kind == CHANGE_INSERT)
+        key_index_add(store->keys, hash, change->row->number);
+    else
+        key_index_remove(store->keys, hash, change->row->number);
+}
+
+static bool write_changes(struct sqlite_store *store, const GPtrArray *changes, GError **error)
+{
+    for (guint i = 0; i < changes->len; i++) {
+        const struct change *change = changes->pdata[i];
+        if (!sqlite_table_write(table_of(store, change->table), change, error))
+            return false;
+        note_key_change(store, change);
+    }
+    return key_index_save(store->keys, error);
+}
+
+static bool commit(struct store *base, const struct commit *commit, GError **error)
+{
+    struct sqlite_store *store = sqlite_store_of(base);
+    if (commit->changes->len == 0)
+        return end(store, error);
+    return begin_with_keys(store, error) && prove_claims(store, commit, error) &&
+           write_changes(store, commit->changes, error) && end(store, error);
+}
+
+static void close_store(struct store *base)
+{
+    struct sqlite_store *store = sqlite_store_of(base);
+    connection_close(&store->connection);
+    g_hash_table_unref(store->tables);
+    g_clear_pointer(&store->keys, key_index_free);
+    g_array_unref(store->candidates);
+    g_free(store);
+}
+
+static const struct store_driver driver = {
+    .claim = claim,
+    .reserve = reserve,
+    .fetch = fetch,
+    .scan = scan,
+    .commit = commit,
+    .abandon = abandon,
+    .close = close_store,
+};
+
+static bool create_own_tables(struct connection *connection, int64_t version, GError **error)
+{
+    g_autofree char *sql = g_strdup_printf(
+        "PRAGMA application_id = %d;"
+        "CREATE TABLE store (schema_version INTEGER NOT NULL, shard_count INTEGER NOT NULL,"
+        " next_number INTEGER NOT NULL, key_seed INTEGER NOT NULL);"
+        "INSERT INTO store VALUES (%" G_GINT64_FORMAT ", %d, 1, random());"
+        "CREATE TABLE shards (shard INTEGER PRIMARY KEY, epoch INTEGER NOT NULL,"
+        " token INTEGER NOT NULL);",
+        APPLICATION_ID, version, SHARD_COUNT);
+    if (!connection_execute(connection, sql, error))
+        return false;
+
+    for (unsigned shard = 0; shard < SHARD_COUNT; shard++)
+        if (!connection_run(connection, "INSERT INTO shards VALUES (?, 0, 0)", INTEGERS(shard),
+                            error))
+            return false;
+    return key_index_create(connection, error);
+}
+
+static bool create_schema(struct sqlite_store *store, const struct schema *schema, GError **error)
+{
+    if (!begin(store, error) || !create_own_tables(&store->connection, schema->version, error))
+        return false;
+    for (guint i = 0; i < schema->tables->len; i++)
+        if (!sqlite_table_create(table_of(store, schema->tables->pdata[i]), error))
+            return false;
+    return end(store, error);
+}
+
+static bool check_schema(struct sqlite_store *store, const struct schema *schema, GError **error)
+{
+    int64_t found[3] = { 0 };
+    if (!connection_query(&store->connection,
+                          "SELECT schema_version, shard_count, key_seed FROM store", NO_INTEGERS,
+                          found, error))
+        return false;
+    if (found[0] != schema->version)
+        return error_set(error,
+                         "it has schema version %" G_GINT64_FORMAT ", and this program knows "
+                         "version %" G_GINT64_FORMAT "; use the Detent that wrote it, or a newer",
+                         found[0], schema->version);
+    if (found[1] != SHARD_COUNT)
+        return error_set(error, "it has %" G_GINT64_FORMAT " shards, not %d", found[1],
+                         SHARD_COUNT);
+    store->key_seed = found[2];
+    return true;
+}
+
+static bool set_up_writer(struct sqlite_store *store, const struct schema *schema, GError **error)
+{
+    int64_t application_id = 0;
+    int64_t object_count = 0;
+    struct connection *connection = &store->connection;
+    if (!connection_query(connection, "PRAGMA application_id", NO_INTEGERS, &application_id,
+                          error) ||
+        !connection_query(connection, "SELECT count(*) FROM sqlite_schema", NO_INTEGERS,
+                          &object_count, error))
+        return false;
+    if (object_count > 0 && application_id != APPLICATION_ID)
+        return error_set(error, "it is another program's database");
+
+    store->keys = key_index_new(connection, KEY_GENERATION_SIZE);
+    return connection_execute(connection, writer_settings, error) &&
+           (object_count > 0 || create_schema(store, schema, error)) &&
+           check_schema(store, schema, error);
+}
+
+static void free_table(void *table)
+{
+    sqlite_table_free(table);
+}
+
+static struct store *open_store(const char *path, const struct schema *schema, bool is_writer,
+                                GError **error)
+{
+    struct sqlite_store *store = g_new0(struct sqlite_store, 1);
+    store->store.driver = &driver;
+    store->candidates = g_array_new(false, false, sizeof(int64_t));
+    store->tables = g_hash_table_new_full(NULL, NULL, NULL, free_table);
+    for (guint i = 0; i < schema->tables->len; i++) {
+        struct table *table = schema->tables->pdata[i];
+        g_hash_table_insert(store->tables, table, sqlite_table_new(&store->connection, table));
+    }
+
+    int flags = is_writer ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY;
+    if (connection_open(&store->connection, path, flags, error) &&
+        (!is_writer || set_up_writer(store, schema, error)))
+        return &store->store;
+
+    g_prefix_error(error, "cannot open the store %s: ", path);
+    close_store(&store->store);
+    return NULL;
+}
+
+struct store *sqlite_store_open(const char *path, const struct schema *schema, GError **error)
+{
+    /* SQLite would make the file readable by everybody. Its side files copy this one's mode. */
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (descriptor >= 0) {
+        close(descriptor);
+    } else if (errno != EEXIST) {
+        error_set(error, "cannot make the store %s: %s", path, g_strerror(errno));
+        return NULL;
+    }
+    return open_store(path, schema, true, error);
+}
+
+struct store *sqlite_store_open_reader(const char *path, const struct schema *schema,
+                                       GError **error)
+{
+    return open_store(path, schema, false, error);
+}

@@ -1,0 +1,284 @@
+#include "store/sqlite_table.h"
+
+#include "base/error.h"
+
+struct sqlite_table {
+    struct connection *connection;
+    const struct table *description;
+    struct arena sql; /* holds the texts below */
+    const char *insert;
+    const char *delete;
+    const char *get;
+    const char *scans[SCAN_NEWEST + 1];
+    GHashTable *updates; /* set of columns -> SQL */
+};
+
+/* Column i is always parameter i + 1, so one loop binds every statement. */
+enum column_form {
+    FORM_NAME,
+    FORM_PARAMETER,
+    FORM_ASSIGNMENT,
+    FORM_DEFINITION,
+};
+
+static bool is_selected(uint32_t selection, size_t index)
+{
+    return (selection >> index) & 1;
+}
+
+static void append_column(GString *sql, const struct column *column, size_t index,
+                          enum column_form form)
+{
+    static const char *const type_names[] = {
+        [COLUMN_INTEGER] = "INTEGER NOT NULL",
+        [COLUMN_TIME] = "INTEGER",
+        [COLUMN_TEXT] = "TEXT",
+        [COLUMN_BYTES] = "BLOB",
+        [COLUMN_CHOICE] = "TEXT NOT NULL",
+    };
+    if (form != FORM_PARAMETER)
+        g_string_append(sql, column->name);
+    if (form == FORM_ASSIGNMENT)
+        g_string_append(sql, " = ");
+    if (form == FORM_PARAMETER || form == FORM_ASSIGNMENT)
+        g_string_append_printf(sql, "?%zu", index + 1);
+    if (form == FORM_DEFINITION)
+        g_string_append_printf(sql, " %s", type_names[column->type]);
+}
+
+static char *list_columns(const struct table *table, uint32_t selection, enum column_form form)
+{
+    GString *sql = g_string_new(NULL);
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (is_selected(selection, i)) {
+            g_string_append(sql, sql->len > 0 ? ", " : "");
+            append_column(sql, &table->columns[i], i, form);
+        }
+    }
+    return g_string_free(sql, false);
+}
+
+static const char *make_select(struct sqlite_table *table, const char *condition)
+{
+    g_autofree char *names = list_columns(table->description, UINT32_MAX, FORM_NAME);
+    return arena_printf(&table->sql, "SELECT %s FROM %s WHERE %s", names, table->description->name,
+                        condition);
+}
+
+struct sqlite_table *sqlite_table_new(struct connection *connection,
+                                      const struct table *description)
+{
+    g_assert(description->column_count <= TABLE_COLUMNS_MAX);
+    struct sqlite_table *table = g_new0(struct sqlite_table, 1);
+    table->connection = connection;
+    table->description = description;
+    table->updates = g_hash_table_new(NULL, NULL);
+
+    /* OR FAIL spares each statement a journal of its own; a failure ends the transaction anyway. */
+    g_autofree char *names = list_columns(description, UINT32_MAX, FORM_NAME);
+    g_autofree char *parameters = list_columns(description, UINT32_MAX, FORM_PARAMETER);
+    table->insert = arena_printf(&table->sql, "INSERT OR FAIL INTO %s (%s) VALUES (%s)",
+                                 description->name, names, parameters);
+    table->delete = arena_printf(&table->sql, "DELETE FROM %s WHERE number = ?", description->name);
+    table->get = make_select(table, "number = ?");
+    table->scans[SCAN_LIVE] =
+        make_select(table, "number > ? AND shard = ? AND expires_ms IS NULL ORDER BY number");
+    table->scans[SCAN_EXPIRED] =
+        make_select(table, "expires_ms <= ? AND (? >> shard) & 1 ORDER BY expires_ms");
+    table->scans[SCAN_NEWEST] = make_select(table, "number < ? ORDER BY number DESC");
+    return table;
+}
+
+void sqlite_table_free(struct sqlite_table *table)
+{
+    g_hash_table_unref(table->updates);
+    arena_deinit(&table->sql);
+    g_free(table);
+}
+
+/* Both indexes are partial, so a row is in one at most, and both grow at their ends. */
+bool sqlite_table_create(const struct sqlite_table *table, GError **error)
+{
+    const char *name = table->description->name;
+    g_autofree char *columns = list_columns(table->description, UINT32_MAX, FORM_DEFINITION);
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_string_printf(sql, "CREATE TABLE %s (%s, PRIMARY KEY (number));", name, columns);
+    if (table->description->is_loaded)
+        g_string_append_printf(sql, "CREATE INDEX %s_live ON %s (shard) WHERE expires_ms IS NULL;",
+                               name, name);
+    if (table->description->expires)
+        g_string_append_printf(
+            sql, "CREATE INDEX %s_expiry ON %s (expires_ms) WHERE expires_ms IS NOT NULL;", name,
+            name);
+    return connection_execute(table->connection, sql->str, error);
+}
+
+static struct bytes copy_bytes(sqlite3_value *value, struct page *page)
+{
+    struct bytes stored = { sqlite3_value_blob(value), (size_t)sqlite3_value_bytes(value) };
+    page->bytes += stored.length;
+    return (struct bytes){ arena_copy(page->arena, stored), stored.length };
+}
+
+static bool read_choice(sqlite3_value *value, const char *const *choices, unsigned *choice)
+{
+    const char *name = (const char *)sqlite3_value_text(value);
+    for (*choice = 0; choices[*choice]; ++*choice)
+        if (g_strcmp0(choices[*choice], name) == 0)
+            return true;
+    return false;
+}
+
+/* False for a value that this program cannot have written. */
+static bool read_value(sqlite3_value *value, const struct column *column, void *row,
+                       struct page *page)
+{
+    switch (column->type) {
+    case COLUMN_INTEGER:
+    case COLUMN_TIME:
+        COLUMN_VALUE(int64_t, row, column) = sqlite3_value_int64(value);
+        return true;
+    case COLUMN_TEXT:
+        if (sqlite3_value_type(value) == SQLITE_NULL)
+            return !column->is_key;
+        COLUMN_VALUE(const char *, row, column) = copy_bytes(value, page).data;
+        return true;
+    case COLUMN_BYTES:
+        COLUMN_VALUE(struct bytes, row, column) = copy_bytes(value, page);
+        return true;
+    case COLUMN_CHOICE:
+        return read_choice(value, column->choices, &COLUMN_VALUE(unsigned, row, column));
+    }
+    g_assert_not_reached();
+}
+
+static bool read_row(sqlite3_stmt *statement, const struct table *table, struct page *page,
+                     GError **error)
+{
+    struct row *row = arena_allocate(page->arena, table->row_size);
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        if (!read_value(sqlite3_column_value(statement, (int)i), column, row, page) ||
+            (uint64_t)row->shard >= SHARD_COUNT)
+            return error_set(error, "row %" G_GINT64_FORMAT " of table %s has a bad %s",
+                             row->number, table->name, column->name);
+    }
+    g_ptr_array_add(page->rows, row);
+    return true;
+}
+
+static bool read_rows(const struct sqlite_table *table, sqlite3_stmt *statement,
+                      const struct scan *bounds, struct page *page, GError **error)
+{
+    int status = SQLITE_ROW;
+    size_t bytes_before = page->bytes;
+    for (size_t count = 0; count < bounds->rows_max; count++) {
+        if (page->bytes - bytes_before > bounds->bytes_max)
+            break;
+        status = sqlite3_step(statement);
+        if (status != SQLITE_ROW)
+            break;
+        if (!read_row(statement, table->description, page, error)) {
+            sqlite3_reset(statement);
+            return false;
+        }
+    }
+    page->is_cut = status == SQLITE_ROW;
+    return connection_finish(table->connection, statement, status, error);
+}
+
+bool sqlite_table_get(const struct sqlite_table *table, int64_t number, struct page *page,
+                      GError **error)
+{
+    sqlite3_stmt *statement =
+        connection_bind(table->connection, table->get, INTEGERS(number), error);
+    return statement && read_rows(table, statement, &(struct scan){ .rows_max = 1 }, page, error);
+}
+
+bool sqlite_table_scan(const struct sqlite_table *table, const struct scan *scan, struct page *page,
+                       GError **error)
+{
+    shard_set shards = scan->shards;
+    int64_t selector = scan->kind == SCAN_LIVE ? shards_pop(&shards) : (int64_t)shards;
+    struct integers parameters = INTEGERS(scan->from, selector);
+    if (scan->kind == SCAN_NEWEST)
+        parameters.count = 1;
+
+    sqlite3_stmt *statement =
+        connection_bind(table->connection, table->scans[scan->kind], parameters, error);
+    return statement && read_rows(table, statement, scan, page, error);
+}
+
+static int bind_value(sqlite3_stmt *statement, int parameter, const struct column *column,
+                      const void *row)
+{
+    switch (column->type) {
+    case COLUMN_TIME:
+    case COLUMN_INTEGER: {
+        int64_t integer = COLUMN_VALUE(int64_t, row, column);
+        if (column->type == COLUMN_TIME && integer == 0)
+            return sqlite3_bind_null(statement, parameter);
+        return sqlite3_bind_int64(statement, parameter, integer);
+    }
+    case COLUMN_TEXT:
+        return sqlite3_bind_text(statement, parameter, COLUMN_VALUE(const char *, row, column), -1,
+                                 SQLITE_STATIC);
+    case COLUMN_BYTES: {
+        struct bytes bytes = COLUMN_VALUE(struct bytes, row, column);
+        return sqlite3_bind_blob64(statement, parameter, bytes.data, bytes.length, SQLITE_STATIC);
+    }
+    case COLUMN_CHOICE:
+        return sqlite3_bind_text(statement, parameter,
+                                 column->choices[COLUMN_VALUE(unsigned, row, column)], -1,
+                                 SQLITE_STATIC);
+    }
+    g_assert_not_reached();
+}
+
+static bool write_columns(const struct sqlite_table *table, const char *sql, uint32_t selection,
+                          const void *row, GError **error)
+{
+    sqlite3_stmt *statement = connection_prepare(table->connection, sql, error);
+    if (!statement)
+        return false;
+
+    for (size_t i = 0; i < table->description->column_count; i++)
+        if (is_selected(selection, i) &&
+            bind_value(statement, (int)i + 1, &table->description->columns[i], row) != SQLITE_OK)
+            return connection_fail(table->connection, error);
+    return connection_finish(table->connection, statement, sqlite3_step(statement), error);
+}
+
+/* Only the changed columns are named, since SQLite rewrites the index entry of any that is. */
+static bool update_row(struct sqlite_table *table, const struct change *change, GError **error)
+{
+    uint32_t changed = table_changed_columns(table->description, change->before, change->row);
+    if (changed == 0)
+        return true;
+
+    char *sql = g_hash_table_lookup(table->updates, GUINT_TO_POINTER(changed));
+    if (!sql) {
+        g_autofree char *assignments = list_columns(table->description, changed, FORM_ASSIGNMENT);
+        sql = arena_printf(&table->sql, "UPDATE OR FAIL %s SET %s WHERE number = ?1",
+                           table->description->name, assignments);
+        g_hash_table_insert(table->updates, GUINT_TO_POINTER(changed), sql);
+    }
+    const uint32_t number_column = 1;
+    return write_columns(table, sql, changed | number_column, change->row, error);
+}
+
+bool sqlite_table_write(struct sqlite_table *table, const struct change *change, GError **error)
+{
+    switch (change->kind) {
+    case CHANGE_NONE:
+        return true;
+    case CHANGE_INSERT:
+        return write_columns(table, table->insert, UINT32_MAX, change->row, error);
+    case CHANGE_UPDATE:
+        return update_row(table, change, error);
+    case CHANGE_DELETE:
+        return connection_run(table->connection, table->delete, INTEGERS(change->row->number),
+                              error);
+    }
+    g_assert_not_reached();
+}

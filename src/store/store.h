@@ -1,0 +1,70 @@
+/* What an engine needs from a database. A store is one connection, and is used by one thread at a
+ * time. Every call may block. */
+#pragma once
+
+#include "model/rows.h"
+#include "model/shard.h"
+
+struct schema {
+    int64_t version;
+    GPtrArray *tables; /* of const struct table */
+};
+
+/* An engine's hold on a shard. A commit proves that the epoch is still the shard's. */
+struct claim {
+    int64_t epoch;
+    int64_t token; /* the last fencing token given out */
+};
+
+enum scan_kind {
+    SCAN_LIVE,    /* one shard's live rows with a number above `from`, lowest first */
+    SCAN_EXPIRED, /* the shards' rows that expire at or before `from`, earliest first */
+    SCAN_NEWEST,  /* any rows with a number below `from`, highest first */
+};
+
+struct scan {
+    const struct table *table;
+    enum scan_kind kind;
+    shard_set shards;
+    int64_t from;
+    size_t rows_max;
+    size_t bytes_max; /* the row that crosses this is the last */
+};
+
+/* Rows that were read. */
+struct page {
+    struct arena *arena; /* holds them */
+    GPtrArray *rows;
+    size_t bytes; /* of their text and blobs */
+    bool is_cut;  /* a scan stopped at a bound, so there may be more */
+};
+
+struct commit {
+    shard_set shards;           /* those whose rules made the changes */
+    const struct claim *claims; /* indexed by shard; the tokens are saved */
+    const GPtrArray *changes;   /* of struct change */
+};
+
+struct store {
+    const struct store_driver *driver;
+};
+
+/* A transaction begins with the first read, and ends with `commit` or `abandon`. `claim` and
+ * `reserve` are transactions of their own. After any failure the caller must call `abandon`. */
+struct store_driver {
+    /* Raises the shards' epochs, so that no earlier holder can commit, and fills their claims. */
+    bool (*claim)(struct store *store, shard_set shards, struct claim *claims, GError **error);
+
+    /* Sets aside `count` row numbers, from *first on, above all that were reserved before. */
+    bool (*reserve)(struct store *store, int64_t count, int64_t *first, GError **error);
+
+    /* Both add the rows that they find to the page. */
+    bool (*fetch)(struct store *store, const struct need *need, struct page *page, GError **error);
+    bool (*scan)(struct store *store, const struct scan *scan, struct page *page, GError **error);
+
+    /* True means durable. After false, the changes have landed whole or not at all. */
+    bool (*commit)(struct store *store, const struct commit *commit, GError **error);
+
+    void (*abandon)(struct store *store);
+    void (*close)(struct store *store);
+};
