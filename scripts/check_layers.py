@@ -28,7 +28,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
 PURE_FOLDERS = FEATURES | {"model"}
 PURE_LIBRARY_HEADERS = {
     "inttypes.h", "limits.h", "math.h", "stdalign.h", "stdarg.h", "stdbool.h", "stddef.h",
-    "stdint.h", "stdlib.h", "string.h", "glib.h", "pcre2.h", "xxhash.h", "zstd.h",
+    "stdatomic.h", "stdint.h", "stdlib.h", "string.h", "glib.h", "pcre2.h", "xxhash.h", "zstd.h",
     "arpa/inet.h", "netinet/in.h",  # for reading and writing addresses
     "time.h",  # for the calendar, not the clock
 }

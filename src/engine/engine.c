@@ -187,24 +187,24 @@ static void expire_timers(struct batch *batch)
     }
 }
 
-/* Retention comes first, while its rows are still as the store had them. Timers come after the
- * requests, so that a report which arrived in time beats the end of its lease. */
+/* Retention has the first round to itself, so that no rule loses a row between fetching and
+ * applying. Timers come after the requests: a report that came in time beats its lease's end. */
 static bool decide(struct engine *engine, GError **error)
 {
     struct batch *batch = &engine->batch;
+    struct store *store = engine->store;
     if (engine->should_drain && !batch->is_draining)
         start_draining(batch);
-    if (!retention_step(&engine->retention, batch, engine->store, engine->now.monotonic_ms,
-                        error) ||
-        !load_shards(engine, error) ||
-        !inboxes_receive(&engine->inboxes, batch, engine->store, &engine->touched, error))
+    if (!retention_step(&engine->retention, batch, store, engine->now.monotonic_ms, error) ||
+        !rounds_run_one(batch, store, &engine->touched, error) || !load_shards(engine, error) ||
+        !inboxes_receive(&engine->inboxes, batch, store, &engine->touched, error))
         return false;
 
     admit_requests(engine);
-    if (!rounds_run_one(batch, engine->store, &engine->touched, error))
+    if (!rounds_run_one(batch, store, &engine->touched, error))
         return false;
     expire_timers(batch);
-    return rounds_run_all(batch, engine->store, &engine->touched, error);
+    return rounds_run_all(batch, store, &engine->touched, error);
 }
 
 static bool commit(struct engine *engine, GError **error)

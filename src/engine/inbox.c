@@ -4,7 +4,10 @@
 
 enum {
     RECEIVE_ROWS_MAX = 256, /* from one inbox in one batch */
-    RECEIVE_BYTES_MAX = 4 * MIB,
+    RECEIVE_BYTES_MAX = 1 * MIB,
+
+    /* A row is received whole, so a huge one would make a long batch. */
+    LETTER_BYTES_USUAL = 256 * KIB,
 };
 
 /* `messages` is a packed list: each one's type name, then its encoding. */
@@ -99,18 +102,30 @@ bool inboxes_receive(struct inboxes *inboxes, struct batch *batch, struct store 
     return true;
 }
 
+/* Takes whole messages from the front of the list, until they make a row of a fair size. */
+static struct bytes take_messages(struct unpack *list)
+{
+    struct bytes taken = list->rest;
+    while (list->rest.length > 0 && taken.length - list->rest.length < LETTER_BYTES_USUAL) {
+        unpack_text(list);
+        unpack_bytes(list);
+    }
+    taken.length -= list->rest.length;
+    return taken;
+}
+
 void inboxes_post(struct inboxes *inboxes, struct batch *batch)
 {
     for (unsigned shard = 0; shard < SHARD_COUNT; shard++) {
         if (!batch->outboxes[shard])
             continue;
 
-        struct letter letter = {
-            .row = { rows_new_number(&batch->rows), shard },
-            .messages = pack_result(batch->outboxes[shard]),
-        };
-        rows_insert(&batch->rows, &inbox_table, &letter);
-        batch->inbox_bytes += letter.messages.length;
+        struct unpack list = { .rest = pack_result(batch->outboxes[shard]) };
+        batch->inbox_bytes += list.rest.length;
         inboxes->unread |= shard_bit(shard);
+        while (list.rest.length > 0) {
+            struct row row = { rows_new_number(&batch->rows), shard };
+            rows_insert(&batch->rows, &inbox_table, &(struct letter){ row, take_messages(&list) });
+        }
     }
 }

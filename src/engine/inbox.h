@@ -17,5 +17,5 @@ struct inboxes {
 bool inboxes_receive(struct inboxes *inboxes, struct batch *batch, struct store *store,
                      shard_set *touched, GError **error);
 
-/* Turns the messages that the batch has sent into rows, one for each receiving shard. */
+/* Turns the messages that the batch has sent into rows of their receivers' inboxes. */
 void inboxes_post(struct inboxes *inboxes, struct batch *batch);

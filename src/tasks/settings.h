@@ -35,6 +35,7 @@ struct queue_settings {
 
     /* For the server's own queues. */
     bool is_payload_the_body;
+    bool retries_rejections; /* no answer of the handler ends a task for good */
     void (*on_failure)(struct batch *batch, const char *payload); /* a task failed for good */
 };
 

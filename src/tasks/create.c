@@ -1,0 +1,136 @@
+/* Taking in new tasks. An id is accepted once, so a caller may always repeat a request. */
+#include "base/json_write.h"
+#include "tasks/dispatch.h"
+#include "tasks/lifecycle.h"
+#include "tasks/task_json.h"
+
+static const struct problem problem_backlog_full = { STATUS_TOO_MANY_REQUESTS, "BACKLOG_FULL" };
+
+static const struct task *find_known(struct batch *batch, const char *queue,
+                                     const struct task_spec *spec)
+{
+    return spec->id ? task_find(batch, queue, spec->id) : NULL;
+}
+
+static void fetch_create(struct batch *batch, void *command)
+{
+    const struct create_request *create = command;
+    for (size_t i = 0; i < create->spec_count; i++) {
+        const struct task *known = find_known(batch, create->queue, &create->specs[i]);
+        if (known && !create->is_array)
+            task_json_fetch_whole(batch, known);
+    }
+}
+
+static size_t count_new(struct batch *batch, const struct create_request *create)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < create->spec_count; i++)
+        count += find_known(batch, create->queue, &create->specs[i]) == NULL;
+    return count;
+}
+
+/* A mere repeat is never refused, since its caller must learn that the first one succeeded. */
+static bool has_room(struct batch *batch, const struct create_request *create)
+{
+    const struct tasks *tasks = tasks_of(batch);
+    int64_t room = tasks->settings->backlog_max - g_hash_table_size(tasks->entries);
+    return (int64_t)create->spec_count <= room || (int64_t)count_new(batch, create) <= MAX(room, 0);
+}
+
+static void create_one(struct batch *batch, struct create_request *create, struct queue *queue)
+{
+    const struct task *known = find_known(batch, create->queue, create->specs);
+    GString *out = batch_answer(batch, &create->request, known ? STATUS_OK : STATUS_CREATED);
+    task_json_whole(out, batch, known ? known : task_create(batch, queue, create->specs));
+}
+
+static void create_many(struct batch *batch, struct create_request *create, struct queue *queue)
+{
+    GString *out = batch_answer(batch, &create->request, STATUS_OK);
+    json_begin_object(out, NULL);
+    json_begin_array(out, "tasks");
+    for (size_t i = 0; i < create->spec_count; i++) {
+        const struct task *known = find_known(batch, create->queue, &create->specs[i]);
+        const struct task *task = known ? known : task_create(batch, queue, &create->specs[i]);
+        json_begin_object(out, NULL);
+        json_put_text(out, "id", task->id);
+        json_put_boolean(out, "created", !known);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_end_object(out);
+}
+
+static void apply_create(struct batch *batch, void *command)
+{
+    struct create_request *create = command;
+    if (!has_room(batch, create)) {
+        batch_refuse(batch, &create->request, &problem_backlog_full,
+                     "This would make more than %" G_GINT64_FORMAT " tasks that have not ended, "
+                     "which is limits.backlog.",
+                     tasks_of(batch)->settings->backlog_max);
+        return;
+    }
+    struct queue *queue = queue_ensure_for(batch, &create->request, create->queue);
+    if (!queue)
+        return;
+
+    queue_touch(batch, queue);
+    if (create->is_array)
+        create_many(batch, create, queue);
+    else
+        create_one(batch, create, queue);
+}
+
+const struct command_type task_create_command = { fetch_create, apply_create };
+
+struct sent_task {
+    struct command command;
+    const char *queue;
+    struct task_spec spec;
+};
+
+void task_send(struct batch *batch, const char *queue, const struct task_spec *spec)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    pack_text(out, queue);
+    pack_text(out, spec->id);
+    pack_text(out, spec->payload);
+    pack_integer(out, spec->priority);
+    batch_send(batch, &task_send_message, shard_of(queue), pack_result(out));
+}
+
+static void decode_sent(void *command, struct unpack *in)
+{
+    struct sent_task *sent = command;
+    sent->spec = TASK_SPEC_DEFAULT;
+    sent->queue = unpack_text(in);
+    sent->spec.id = unpack_text(in);
+    sent->spec.payload = unpack_text(in);
+    sent->spec.priority = unpack_integer(in);
+}
+
+static void fetch_sent(struct batch *batch, void *command)
+{
+    const struct sent_task *sent = command;
+    find_known(batch, sent->queue, &sent->spec);
+}
+
+static void apply_sent(struct batch *batch, void *command)
+{
+    const struct sent_task *sent = command;
+    if (find_known(batch, sent->queue, &sent->spec))
+        return;
+
+    struct queue *queue = queue_ensure(tasks_of(batch), sent->queue);
+    task_create(batch, queue, &sent->spec);
+    queue_touch(batch, queue);
+}
+
+const struct message_type task_send_message = {
+    .command_type = { fetch_sent, apply_sent },
+    .name = "task",
+    .size = sizeof(struct sent_task),
+    .decode = decode_sent,
+};

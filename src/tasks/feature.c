@@ -1,0 +1,57 @@
+/* Plugs the rules of tasks into an engine. */
+#include "tasks/dispatch.h"
+#include "tasks/lifecycle.h"
+
+static void *state_new(const void *settings)
+{
+    return tasks_new(settings);
+}
+
+static void state_free(void *state)
+{
+    tasks_free(state);
+}
+
+static void load(struct batch *batch, const struct table *table, const void *row)
+{
+    if (table == &queue_table)
+        queue_load(tasks_of(batch), row);
+    else
+        task_recover(batch, row);
+}
+
+static void forget(void *state, shard_set shards)
+{
+    tasks_forget(state, shards);
+}
+
+static void touch_queues(struct batch *batch, shard_set shards)
+{
+    GHashTableIter queues;
+    g_hash_table_iter_init(&queues, tasks_of(batch)->queues);
+    for (void *queue; g_hash_table_iter_next(&queues, NULL, &queue);)
+        if (shards_contain(shards, ((struct queue *)queue)->shard))
+            queue_touch(batch, queue);
+}
+
+static void start(struct batch *batch, unsigned shard)
+{
+    touch_queues(batch, shard_bit(shard));
+}
+
+static void drain(struct batch *batch)
+{
+    touch_queues(batch, SHARDS_ALL);
+}
+
+const struct feature tasks_feature = {
+    .tables = (const struct table *const[]){ &queue_table, &task_table, &task_payload_table,
+                                             &attempt_table, NULL },
+    .messages = (const struct message_type *const[]){ &task_send_message, NULL },
+    .state_new = state_new,
+    .state_free = state_free,
+    .load = load,
+    .forget = forget,
+    .start = start,
+    .drain = drain,
+};

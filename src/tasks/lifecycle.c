@@ -1,0 +1,272 @@
+#include "tasks/lifecycle.h"
+
+#include "base/container.h"
+#include "tasks/backoff.h"
+#include "tasks/dispatch.h"
+
+enum {
+    /* After a restart, a worker gets this long to find the server again and report. */
+    RECOVERY_GRACE_MS = 5 * SECOND_MS,
+
+    /* Further ones use up retries, in case it is this task that brings the server down. */
+    FREE_INTERRUPTIONS_MAX = 10,
+};
+
+static struct entry *entry_of(const struct batch *batch, const struct task *task)
+{
+    struct entry *entry = entry_find(tasks_of(batch), task->row.number);
+    g_assert(entry);
+    return entry;
+}
+
+static void become_due(struct batch *batch, struct timer *timer)
+{
+    struct entry *entry = CONTAINER_OF(timer, struct entry, timer);
+    lineup_set_due(entry);
+    queue_touch(batch, queue_of(entry));
+}
+
+static const struct timer_type due_timer = { .expire = become_due };
+
+static void await_due(struct batch *batch, struct entry *entry, int64_t due_ms)
+{
+    wheel_set(&batch->wheel, &entry->timer, &due_timer, due_ms);
+}
+
+/* The end of a lease that nobody reported on. */
+struct lapse {
+    struct command command;
+    int64_t task_number;
+    struct verdict verdict;
+};
+
+static void fetch_lapse(struct batch *batch, void *command)
+{
+    rows_get(&batch->rows, &task_table, ((struct lapse *)command)->task_number);
+}
+
+static void apply_lapse(struct batch *batch, void *command)
+{
+    const struct lapse *lapse = command;
+    const struct task *task = rows_get(&batch->rows, &task_table, lapse->task_number);
+    if (task && task_is_leased(task))
+        task_end_attempt(batch, task, &lapse->verdict);
+    else
+        dispatch_discard(batch, entry_find(tasks_of(batch), lapse->task_number));
+}
+
+static const struct command_type lapse_command = { fetch_lapse, apply_lapse };
+
+static void lapse_with(struct batch *batch, const struct timer *timer, struct verdict verdict)
+{
+    const struct entry *entry = CONTAINER_OF(timer, struct entry, timer);
+    struct lapse *lapse =
+        batch_follow(batch, &lapse_command, queue_of(entry)->shard, sizeof *lapse);
+    lapse->task_number = entry->number;
+    lapse->verdict = verdict;
+}
+
+static void end_lease(struct batch *batch, struct timer *timer)
+{
+    lapse_with(batch, timer,
+               (struct verdict){ OUTCOME_LEASE_EXPIRED, "the lease ended without a report" });
+}
+
+static void end_recovered_lease(struct batch *batch, struct timer *timer)
+{
+    lapse_with(batch, timer,
+               (struct verdict){ OUTCOME_INTERRUPTED, "the server stopped during the attempt" });
+}
+
+static const struct timer_type lease_timer = { .expire = end_lease, .ends_span = true };
+static const struct timer_type recovered_lease_timer = { .expire = end_recovered_lease,
+                                                         .ends_span = true };
+
+const struct task *task_create(struct batch *batch, struct queue *queue,
+                               const struct task_spec *spec)
+{
+    int64_t run_at_ms = spec->run_at_ms >= 0 ? spec->run_at_ms : batch->now_ms + spec->delay_ms;
+    struct task draft = {
+        .row = { rows_new_number(&batch->rows), queue->shard },
+        .queue = queue->name,
+        .priority = spec->priority,
+        .task_key = spec->key,
+        .run_at_ms = run_at_ms,
+        .due_ms = run_at_ms,
+        .max_retries = spec->max_retries >= 0 ? spec->max_retries : queue->settings->retry.max,
+        .created_ms = batch->now_ms,
+        .nonce = uid_new_nonce(&batch->rng),
+        .payload_bytes = (int64_t)strlen(spec->payload),
+    };
+    struct uid uid = uid_format(&draft.row, draft.nonce);
+    draft.id = spec->id ? spec->id : uid.text;
+
+    const struct task *task = rows_insert(&batch->rows, &task_table, &draft);
+    rows_insert(&batch->rows, &task_payload_table,
+                &(struct task_payload){ draft.row, spec->payload });
+    queue_count(queue, TASK_PENDING, 1);
+    await_due(batch, entry_new(tasks_of(batch), queue, task), task->due_ms);
+    return task;
+}
+
+void task_recover(struct batch *batch, const struct task *task)
+{
+    struct tasks *tasks = tasks_of(batch);
+    struct queue *queue = queue_ensure(tasks, task->queue);
+    struct entry *entry = entry_new(tasks, queue, task);
+    if (!task_status_has_ended(task->status))
+        queue_count(queue, task->status, 1);
+    if (!task_is_leased(task)) {
+        await_due(batch, entry, task->due_ms);
+        return;
+    }
+    /* Whoever got the lease may still be at work, so it runs to its end. */
+    int64_t ends_ms = task->due_ms;
+    if (!queue->settings->has_handler)
+        ends_ms = MAX(ends_ms, batch->now_ms) + RECOVERY_GRACE_MS;
+    lineup_set_running(entry);
+    wheel_set(&batch->wheel, &entry->timer, &recovered_lease_timer, ends_ms);
+}
+
+static void set_status(struct batch *batch, struct task *task, enum task_status status)
+{
+    struct queue *queue = queue_ensure(tasks_of(batch), task->queue);
+    queue_count(queue, task->status, -1);
+    queue_count(queue, status, 1);
+    task->status = status;
+    task->ended_ms = task_status_has_ended(status) ? batch->now_ms : 0;
+}
+
+void task_extend(struct batch *batch, const struct task *task, int64_t lease_ms)
+{
+    struct task *changed = rows_change(&batch->rows, task);
+    changed->due_ms = batch->now_ms + lease_ms;
+    wheel_set(&batch->wheel, &entry_of(batch, task)->timer, &lease_timer, changed->due_ms);
+}
+
+/* The attempt is counted now, so that a task which kills its worker still runs out of them. */
+void task_start(struct batch *batch, const struct task *task, int64_t lease_ms)
+{
+    g_assert(task->status == TASK_PENDING);
+    struct task *changed = rows_change(&batch->rows, task);
+    set_status(batch, changed, TASK_RUNNING);
+    changed->attempt++;
+    changed->token = batch_new_token(batch, (unsigned)task->row.shard);
+    changed->leased_ms = batch->now_ms;
+    task_extend(batch, task, lease_ms);
+}
+
+/* Leaves an ended task, which holds no lease, to retention. */
+static void retire(struct batch *batch, struct task *task)
+{
+    const struct task_settings *settings = tasks_of(batch)->settings;
+    bool has_failed = task_status_has_failed(task->status);
+    task->row.expires_ms =
+        batch->now_ms + (has_failed ? settings->keep_failed_ms : settings->keep_succeeded_ms);
+    dispatch_discard(batch, entry_of(batch, task));
+}
+
+static void await_retry(struct batch *batch, struct task *task, int64_t wait_ms)
+{
+    struct entry *entry = entry_of(batch, task);
+    set_status(batch, task, TASK_PENDING);
+    task->due_ms = batch->now_ms + wait_ms;
+    lineup_set_waiting(entry);
+    await_due(batch, entry, task->due_ms);
+    queue_touch(batch, queue_of(entry));
+}
+
+/* Tells a queue's settings of a task that has failed for good. */
+struct failure {
+    struct command command;
+    int64_t task_number;
+    const struct queue_settings *settings;
+};
+
+static void fetch_failure(struct batch *batch, void *command)
+{
+    task_payload(batch, ((struct failure *)command)->task_number);
+}
+
+static void apply_failure(struct batch *batch, void *command)
+{
+    const struct failure *failure = command;
+    failure->settings->on_failure(batch, task_payload(batch, failure->task_number));
+}
+
+static const struct command_type failure_command = { fetch_failure, apply_failure };
+
+static void fail(struct batch *batch, struct task *task, enum task_status status,
+                 const struct queue_settings *settings)
+{
+    set_status(batch, task, status);
+    retire(batch, task);
+    if (settings->on_failure) {
+        struct failure *failure =
+            batch_follow(batch, &failure_command, (unsigned)task->row.shard, sizeof *failure);
+        failure->task_number = task->row.number;
+        failure->settings = settings;
+    }
+}
+
+static bool has_retry_left(const struct task *task, const struct retry_policy *policy,
+                           int64_t now_ms)
+{
+    return task->retries < task->max_retries &&
+           (policy->give_up_ms == 0 || now_ms - task->run_at_ms < policy->give_up_ms);
+}
+
+static void after_failure(struct batch *batch, struct task *task, const struct verdict *verdict)
+{
+    const struct queue_settings *settings = queue_of(entry_of(batch, task))->settings;
+    if (verdict->outcome == OUTCOME_INTERRUPTED && task->interruptions < FREE_INTERRUPTIONS_MAX) {
+        task->interruptions++;
+        await_retry(batch, task, 0);
+    } else if (verdict->outcome == OUTCOME_REJECTED && !settings->retries_rejections) {
+        fail(batch, task, TASK_RETRY_NOT_NEEDED, settings);
+    } else if (!has_retry_left(task, &settings->retry, batch->now_ms)) {
+        fail(batch, task, TASK_FAILED, settings);
+    } else {
+        int64_t wait_ms = backoff_ms(&settings->retry, ++task->retries, &batch->rng);
+        await_retry(batch, task, MAX(wait_ms, verdict->retry_after_ms));
+    }
+}
+
+void task_end_attempt(struct batch *batch, const struct task *task, const struct verdict *verdict)
+{
+    struct task *changed = rows_change(&batch->rows, task);
+    attempt_record(batch, changed, verdict);
+    if (task->status == TASK_CANCELLED) {
+        retire(batch, changed);
+    } else if (verdict->outcome == OUTCOME_SUCCESS) {
+        set_status(batch, changed, TASK_SUCCESS);
+        retire(batch, changed);
+    } else {
+        after_failure(batch, changed, verdict);
+    }
+}
+
+void task_cancel(struct batch *batch, const struct task *task)
+{
+    g_assert(!task_status_has_ended(task->status));
+    struct task *changed = rows_change(&batch->rows, task);
+    set_status(batch, changed, TASK_CANCELLED);
+    queue_touch(batch, queue_of(entry_of(batch, task)));
+    if (!task_is_leased(task))
+        retire(batch, changed);
+}
+
+void task_revive(struct batch *batch, const struct task *task)
+{
+    g_assert(task_status_has_failed(task->status));
+    struct task *changed = rows_change(&batch->rows, task);
+    set_status(batch, changed, TASK_PENDING);
+    changed->row.expires_ms = 0;
+    changed->due_ms = batch->now_ms;
+    changed->retries = 0;
+    changed->interruptions = 0;
+
+    struct queue *queue = queue_ensure(tasks_of(batch), task->queue);
+    await_due(batch, entry_new(tasks_of(batch), queue, task), task->due_ms);
+    queue_touch(batch, queue);
+}

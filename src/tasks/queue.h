@@ -1,0 +1,63 @@
+/* The queues and the live tasks that one engine holds in memory. A queue exists while it has
+ * tasks, ended or not, or while a worker waits on it. */
+#pragma once
+
+#include "tasks/lineup.h"
+#include "tasks/settings.h"
+#include "tasks/task.h"
+
+/* The state of the tasks feature. */
+struct tasks {
+    const struct task_settings *settings;
+    GHashTable *queues;  /* by name */
+    GHashTable *entries; /* a set, by row number */
+};
+
+struct queue {
+    char *name;
+    unsigned shard;
+    const struct queue_settings *settings;
+    struct lineup lineup;
+    int64_t counts[TASK_STATUS_COUNT];
+
+    /* Of struct lease_request. */
+    struct link polls;   /* they wait for tasks, the oldest first */
+    struct link glances; /* they take what this batch has, and leave */
+
+    int64_t row_number; /* 0 while it has no row */
+    bool is_row_stale;
+    bool is_touched; /* the batch will dispatch and save it */
+};
+
+extern const struct table queue_table;
+
+struct tasks *tasks_new(const struct task_settings *settings);
+void tasks_free(struct tasks *tasks);
+struct tasks *tasks_of(const struct batch *batch);
+
+/* Frees these shards' queues and entries. */
+void tasks_forget(struct tasks *tasks, shard_set shards);
+
+/* NULL if there is none. */
+struct queue *queue_find(const struct tasks *tasks, const char *name);
+struct queue *queue_ensure(struct tasks *tasks, const char *name);
+
+/* As queue_ensure, but past the limit on queues it refuses the request, and gives NULL. */
+struct queue *queue_ensure_for(struct batch *batch, struct request *request, const char *name);
+
+struct queue *queue_of(const struct entry *entry);
+
+void queue_count(struct queue *queue, enum task_status status, int64_t difference);
+
+void queue_load(struct tasks *tasks, const void *row);
+
+/* Writes the queue's row if need be, and frees the queue if nothing is left of it. */
+void queue_fetch_row(struct batch *batch, const struct queue *queue);
+void queue_save(struct batch *batch, struct queue *queue);
+
+/* Makes the entry of a live task, which is not due yet. */
+struct entry *entry_new(struct tasks *tasks, struct queue *queue, const struct task *task);
+void entry_free(struct tasks *tasks, struct entry *entry);
+
+/* NULL for a task that is not live. */
+struct entry *entry_find(const struct tasks *tasks, int64_t number);

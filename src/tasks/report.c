@@ -1,0 +1,111 @@
+#include "tasks/report.h"
+
+#include "tasks/control.h"
+#include "tasks/lifecycle.h"
+#include "tasks/task_json.h"
+
+static const struct problem problem_stale_lease = { STATUS_CONFLICT, "STALE_LEASE" };
+static const struct problem problem_has_handler = { STATUS_CONFLICT, "QUEUE_HAS_HANDLER" };
+
+bool report_require_pull_queue(struct batch *batch, struct request *request, const char *queue)
+{
+    if (!task_settings_queue(tasks_of(batch)->settings, queue)->has_handler)
+        return true;
+
+    batch_refuse(batch, request, &problem_has_handler,
+                 "Queue '%s' has a handler, so workers cannot take its tasks.", queue);
+    return false;
+}
+
+static bool is_live_token(const struct task *task, int64_t token)
+{
+    return task_is_leased(task) && task->token == token;
+}
+
+/* The attempt that a repeated report would have ended. */
+static const struct attempt *find_reported(struct batch *batch, const struct task *task,
+                                           int64_t token)
+{
+    return is_live_token(task, token) ? NULL : attempt_find(batch, task, token);
+}
+
+void report_fetch(struct batch *batch, const char *queue, const struct report *report)
+{
+    const struct task *task = task_find(batch, queue, report->id);
+    if (task)
+        find_reported(batch, task, report->token);
+}
+
+bool report_apply(struct batch *batch, const struct task *task, const struct report *report)
+{
+    if (is_live_token(task, report->token)) {
+        /* For a cancelled task this only says that the run has stopped. */
+        task_end_attempt(batch, task, &report->verdict);
+        return task->status != TASK_CANCELLED;
+    }
+    const struct attempt *attempt = find_reported(batch, task, report->token);
+    return attempt && attempt->outcome == report->verdict.outcome;
+}
+
+static void fetch_report(struct batch *batch, void *command)
+{
+    const struct report_request *ask = command;
+    report_fetch(batch, ask->queue, &ask->report);
+}
+
+static const struct task *require_reported(struct batch *batch, struct report_request *ask)
+{
+    if (!report_require_pull_queue(batch, &ask->request, ask->queue))
+        return NULL;
+    return task_require(batch, &ask->request, ask->queue, ask->report.id);
+}
+
+static void answer_report(struct batch *batch, struct report_request *ask, const struct task *task,
+                          bool is_accepted)
+{
+    if (is_accepted)
+        task_json_summary(batch_answer(batch, &ask->request, STATUS_OK), task);
+    else
+        batch_refuse(batch, &ask->request, &problem_stale_lease,
+                     "Token %" G_GINT64_FORMAT " holds no lease on the task, which is %s.",
+                     ask->report.token, task_status_names[task->status]);
+}
+
+static void apply_report(struct batch *batch, void *command)
+{
+    struct report_request *ask = command;
+    const struct task *task = require_reported(batch, ask);
+    if (task)
+        answer_report(batch, ask, task, report_apply(batch, task, &ask->report));
+}
+
+static void apply_extend(struct batch *batch, void *command)
+{
+    struct report_request *ask = command;
+    const struct task *task = require_reported(batch, ask);
+    if (!task)
+        return;
+
+    bool is_held = task->status == TASK_RUNNING && is_live_token(task, ask->report.token);
+    if (is_held)
+        task_extend(batch, task, ask->ttl_ms);
+    answer_report(batch, ask, task, is_held);
+}
+
+static void fetch_run_report(struct batch *batch, void *command)
+{
+    rows_get(&batch->rows, &task_table, ((struct run_report *)command)->task_number);
+}
+
+static void apply_run_report(struct batch *batch, void *command)
+{
+    struct run_report *report = command;
+    const struct task *task = rows_get(&batch->rows, &task_table, report->task_number);
+    if (task && is_live_token(task, report->token))
+        task_end_attempt(batch, task, &report->verdict);
+    batch_answer(batch, &report->request, STATUS_OK);
+}
+
+const struct command_type task_report_command = { fetch_report, apply_report };
+const struct command_type task_extend_command = { fetch_report, apply_extend };
+const struct command_type run_report_command = { fetch_run_report, apply_run_report };

@@ -1,0 +1,12 @@
+/* What workers and handlers report. A report counts only with the token of the live lease. */
+#pragma once
+
+#include "tasks/requests.h"
+
+/* Refuses the request, and gives false, if the server runs this queue's tasks itself. */
+bool report_require_pull_queue(struct batch *batch, struct request *request, const char *queue);
+
+void report_fetch(struct batch *batch, const char *queue, const struct report *report);
+
+/* True if the report takes effect, or repeats one that did. */
+bool report_apply(struct batch *batch, const struct task *task, const struct report *report);

@@ -1,0 +1,87 @@
+/* A task as it is stored.
+ *
+ * Its row is narrow, because every change rewrites it and every restart reads it. The payload has
+ * a table of its own, under the same row number. */
+#pragma once
+
+#include "model/batch.h"
+
+enum {
+    TASK_ID_BYTES_MAX = 255, /* a key's too */
+    TASK_PAYLOAD_BYTES_MAX = 1 * MIB,
+    TASK_RESULT_BYTES_MAX = 64 * KIB,
+    TASK_ERROR_BYTES_MAX = 8 * KIB,
+};
+
+enum task_status {
+    TASK_PENDING,
+    TASK_RUNNING,
+    TASK_SUCCESS,
+    TASK_FAILED,
+    TASK_RETRY_NOT_NEEDED,
+    TASK_CANCELLED,
+};
+
+enum {
+    TASK_STATUS_COUNT = TASK_CANCELLED + 1
+};
+
+extern const char *const task_status_names[];
+
+/* The row is live until the task has ended and holds no lease. */
+struct task {
+    struct row row;
+    const char *queue;
+    const char *id;
+    enum task_status status;
+    int64_t priority;
+    const char *task_key; /* may be NULL */
+    int64_t run_at_ms;    /* as first asked for */
+    int64_t due_ms;       /* of the next attempt, or the end of the lease */
+    int64_t leased_ms;    /* when the live lease began; 0 without one */
+    int64_t token;        /* of the latest lease */
+    int64_t attempt;      /* how many have begun */
+    int64_t retries;      /* how many are used up */
+    int64_t max_retries;
+    int64_t interruptions; /* attempts that the server itself cut short */
+    int64_t last_attempt;  /* the row of the latest one that has ended, or 0 */
+    int64_t created_ms;
+    int64_t ended_ms;
+    int64_t nonce;
+    int64_t payload_bytes;
+};
+
+struct task_payload {
+    struct row row;
+    const char *payload; /* JSON, as it came in */
+};
+
+extern const struct table task_table;
+extern const struct table task_payload_table;
+
+/* Like rows_find, this gives NULL both for no such task and for one that is not fetched yet. */
+const struct task *task_find(struct batch *batch, const char *queue, const char *id);
+
+const char *task_payload(struct batch *batch, int64_t task_number);
+
+static inline bool task_status_has_ended(enum task_status status)
+{
+    return status != TASK_PENDING && status != TASK_RUNNING;
+}
+
+static inline bool task_status_has_failed(enum task_status status)
+{
+    return status == TASK_FAILED || status == TASK_RETRY_NOT_NEEDED;
+}
+
+/* A cancelled task can still hold a lease. */
+static inline bool task_is_leased(const struct task *task)
+{
+    return task->leased_ms != 0;
+}
+
+/* From its first attempt until it ends, a task keeps the others of its key waiting. */
+static inline bool task_holds_key(const struct task *task)
+{
+    return task_is_leased(task) || task->retries + task->interruptions > 0;
+}
