@@ -1,5 +1,7 @@
 #include "alerts/channel_queue.h"
 
+#include "alerts/notification.h"
+
 const char *channel_queue_name(struct arena *arena, const char *channel)
 {
     return arena_printf(arena, "%c%s", QUEUE_INTERNAL_MARK, channel);
@@ -14,4 +16,6 @@ const struct queue_settings channel_queue_default = {
                .max_backoff_ms = 5 * MINUTE_MS,
                .give_up_ms = DAY_MS },
     .is_payload_the_body = true,
+    .retries_rejections = true,
+    .on_failure = notification_return,
 };

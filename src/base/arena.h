@@ -24,6 +24,12 @@ void *arena_allocate(struct arena *arena, size_t size);
 /* A copy with a NUL after it. */
 char *arena_copy(struct arena *arena, struct bytes bytes);
 
+/* The same, with its length. */
+static inline struct bytes arena_bytes(struct arena *arena, struct bytes bytes)
+{
+    return (struct bytes){ arena_copy(arena, bytes), bytes.length };
+}
+
 /* A copy of `text`, or NULL for NULL. */
 char *arena_text(struct arena *arena, const char *text);
 

@@ -65,8 +65,7 @@ static bool is_within_limits(const struct reader *reader)
 
 static struct bytes copy_string(struct reader *reader, const unsigned char *text, size_t length)
 {
-    struct bytes string = { (const char *)text, length };
-    return (struct bytes){ arena_copy(reader->arena, string), length };
+    return arena_bytes(reader->arena, (struct bytes){ (const char *)text, length });
 }
 
 static int on_null(void *reader)
@@ -224,6 +223,37 @@ const struct json *json_member(const struct json *object, const char *name)
         if (member->name.length == length && memcmp(member->name.data, name, length) == 0)
             return member;
     return NULL;
+}
+
+enum surrogate_half {
+    HALF_NONE,
+    HALF_HIGH,
+    HALF_LOW,
+};
+
+static enum surrogate_half surrogate_half_at(const char *escape)
+{
+    if (escape[0] != '\\' || escape[1] != 'u' || g_ascii_tolower(escape[2]) != 'd')
+        return HALF_NONE;
+    int digit = g_ascii_xdigit_value(escape[3]);
+    if (digit < 0x8)
+        return HALF_NONE;
+    return digit < 0xc ? HALF_HIGH : HALF_LOW;
+}
+
+bool json_has_lone_surrogate(const struct json *string)
+{
+    const size_t escape_length = strlen("\\ud800");
+    const char *end = string->raw.data + string->raw.length;
+    for (const char *at = string->raw.data; at < end; at += *at == '\\' ? 2 : 1) {
+        enum surrogate_half half = surrogate_half_at(at);
+        if (half == HALF_NONE)
+            continue;
+        at += escape_length;
+        if (half == HALF_LOW || surrogate_half_at(at) != HALF_LOW)
+            return true;
+    }
+    return false;
 }
 
 bool json_get_integer(const struct json *value, int64_t *integer)

@@ -42,5 +42,8 @@ struct json *json_parse(struct arena *arena, struct bytes document, unsigned tre
 /* The first member of that name, or NULL. */
 const struct json *json_member(const struct json *object, const char *name);
 
+/* Whether a string has an escape for half a surrogate pair, which no UTF-8 can stand for. */
+bool json_has_lone_surrogate(const struct json *string);
+
 /* False unless the value is a number without fraction or exponent that fits. */
 bool json_get_integer(const struct json *value, int64_t *integer);

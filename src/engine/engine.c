@@ -35,12 +35,11 @@ struct engine {
     shard_set touched; /* by the batch under way */
 };
 
-void engine_list_tables(const struct feature *const *features, GPtrArray *tables)
+GPtrArray *engine_own_tables(void)
 {
+    GPtrArray *tables = g_ptr_array_new();
     g_ptr_array_add(tables, (void *)&inbox_table);
-    for (; *features; features++)
-        for (const struct table *const *table = (*features)->tables; *table; table++)
-            g_ptr_array_add(tables, (void *)*table);
+    return tables;
 }
 
 struct engine *engine_new(struct store *store, uint64_t seed)

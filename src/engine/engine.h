@@ -28,8 +28,8 @@ struct engine_status {
     int64_t request_count;
 };
 
-/* Adds the tables that an engine needs for itself and for these features, which end in NULL. */
-void engine_list_tables(const struct feature *const *features, GPtrArray *tables);
+/* A new list of the tables that an engine needs besides its features'. */
+GPtrArray *engine_own_tables(void);
 
 /* The store must outlive the engine. */
 struct engine *engine_new(struct store *store, uint64_t seed);

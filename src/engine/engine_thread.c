@@ -34,15 +34,20 @@ static void sleep_until_needed(struct engine_thread *thread)
     thread->is_woken = false;
 }
 
-/* Passes on what other threads have brought. False when it is time to stop. */
+static void pass_on_inbound(struct engine_thread *thread)
+{
+    for (struct link *link; (link = list_pop(&thread->inbound));)
+        engine_submit(thread->engine, CONTAINER_OF(link, struct request, link));
+}
+
+/* False when it is time to stop. */
 static bool await_work(struct engine_thread *thread)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&thread->mutex);
     thread->status = engine_status(thread->engine);
     sleep_until_needed(thread);
 
-    for (struct link *link; (link = list_pop(&thread->inbound));)
-        engine_submit(thread->engine, CONTAINER_OF(link, struct request, link));
+    pass_on_inbound(thread);
     if (thread->should_drain)
         engine_drain(thread->engine);
     return !thread->should_stop;
@@ -110,6 +115,7 @@ void engine_thread_stop(struct engine_thread *thread)
     unlock_and_wake(thread);
 
     g_thread_join(thread->thread);
+    pass_on_inbound(thread);
     g_cond_clear(&thread->woken);
     g_mutex_clear(&thread->mutex);
     g_free(thread);

@@ -8,6 +8,7 @@ enum {
 };
 
 const struct problem problem_not_found = { STATUS_NOT_FOUND, "NOT_FOUND" };
+const struct problem problem_too_large = { STATUS_TOO_LARGE, "TOO_LARGE" };
 const struct problem problem_overloaded = { STATUS_UNAVAILABLE, "OVERLOADED" };
 const struct problem problem_store_unavailable = { STATUS_UNAVAILABLE, "STORE_UNAVAILABLE" };
 

@@ -30,6 +30,7 @@ struct problem {
 };
 
 extern const struct problem problem_not_found;
+extern const struct problem problem_too_large;
 extern const struct problem problem_overloaded;
 extern const struct problem problem_store_unavailable;
 

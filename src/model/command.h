@@ -31,6 +31,9 @@ struct request {
     struct link link;
     size_t weight_bytes; /* about how much it makes a batch read or write */
     struct answer answer;
+
+    /* The sender's, which the engine leaves alone. */
+    void (*on_answer)(struct request *request);
     void *sender;
     atomic_bool is_abandoned; /* the sender sets this when nobody is left to hear the answer */
 };

@@ -117,7 +117,7 @@ static struct bytes copy_bytes(sqlite3_value *value, struct page *page)
 {
     struct bytes stored = { sqlite3_value_blob(value), (size_t)sqlite3_value_bytes(value) };
     page->bytes += stored.length;
-    return (struct bytes){ arena_copy(page->arena, stored), stored.length };
+    return arena_bytes(page->arena, stored);
 }
 
 static bool read_choice(sqlite3_value *value, const char *const *choices, unsigned *choice)

@@ -72,7 +72,10 @@ static struct run *run_new(const struct task *task, const char *payload,
         .lease_ends_ms = task->due_ms,
         .body = g_string_new(settings->is_payload_the_body ? payload : NULL),
     };
-    if (!settings->is_payload_the_body)
+    /* A body that the server made names itself by the task's id, so its receiver sees one id. */
+    if (settings->is_payload_the_body)
+        g_strlcpy(run->delivery_id.text, task->id, sizeof run->delivery_id.text);
+    else
         task_json_lease(run->body, task, payload);
     return run;
 }

@@ -1,0 +1,20 @@
+/* An alert, as it is stored and as users see it. */
+#pragma once
+
+#include "alerts/window.h"
+#include "model/table.h"
+
+struct alert {
+    struct row row;
+    const char *rule;
+    enum severity severity;
+    const char *group_fields; /* a JSON object */
+    struct burst seen;        /* its events */
+    int64_t created_ms;
+    int64_t nonce;
+    const char *event; /* JSON: the one that opened it */
+};
+
+extern const struct table alert_table;
+
+void alert_write_json(const struct alert *alert, GString *out);

@@ -1,0 +1,30 @@
+/* The message that carries one group's matching events to its shard. It holds the rule as well, so
+ * that it keeps its meaning if the configuration changes while it waits. */
+#pragma once
+
+#include "alerts/settings.h"
+#include "model/command.h"
+
+struct hit {
+    int64_t time_ms;
+    int64_t weight;
+    const char *event; /* JSON */
+};
+
+struct hits {
+    struct command command;
+    const char *rule;
+    enum severity severity;
+    struct threshold threshold; /* without `by` */
+    struct bytes channels;      /* their names, packed */
+    const char *group_fields;
+    struct bytes list; /* for hit_unpack */
+};
+
+/* A message is this head, and then any number of hits. */
+void hits_pack_head(GString *out, const struct rule *rule, const GPtrArray *all_channels,
+                    const char *group_fields);
+void hit_pack(GString *out, const struct hit *hit);
+
+void hits_decode(void *command, struct unpack *in);
+struct hit hit_unpack(struct unpack *list);

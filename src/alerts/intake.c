@@ -1,0 +1,163 @@
+#include "alerts/intake.h"
+
+#include "alerts/hits.h"
+#include "alerts/matcher.h"
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/json_write.h"
+#include "model/shard.h"
+
+#include <zstd.h>
+
+enum {
+    /* A message is applied in one piece, so a busy group's hits go in several. */
+    PARCEL_BYTES_USUAL = 64 * KIB,
+    COMPRESSION_LEVEL = 1,
+};
+
+static const struct problem problem_invalid_event = { STATUS_BAD_REQUEST, "INVALID_EVENT" };
+
+struct sorter {
+    struct intake *intake;
+    const struct alert_settings *settings;
+    int64_t received_ms;
+    bool is_past_limit;
+    GHashTable *open_parcels; /* by subject */
+    GString *subject;         /* a rule's name, a line feed and a group */
+    GString *event_json;      /* of the current event; empty until a rule matches it */
+};
+
+static void parcel_free(void *data)
+{
+    struct parcel *parcel = data;
+    g_string_free(parcel->message, true);
+    g_free(parcel);
+}
+
+/* Gives the group's part of the subject, or NULL if the event lacks one of its fields. */
+static const char *write_subject(GString *subject, const struct rule *rule,
+                                 const struct event *event)
+{
+    g_string_append_c(g_string_assign(subject, rule->name), '\n');
+    size_t group_start = subject->len;
+    json_begin_object(subject, NULL);
+    for (const char *const *field = rule->threshold.by; field && *field; field++) {
+        const char *value = event_get(event, *field);
+        if (!value)
+            return NULL;
+        json_put_text(subject, *field, value);
+    }
+    json_end_object(subject);
+    return subject->str + group_start;
+}
+
+static struct parcel *ensure_parcel(struct sorter *sorter, const struct rule *rule,
+                                    const char *group_fields)
+{
+    struct parcel *parcel = g_hash_table_lookup(sorter->open_parcels, sorter->subject->str);
+    if (parcel && parcel->message->len < PARCEL_BYTES_USUAL)
+        return parcel;
+
+    parcel = g_new(struct parcel, 1);
+    *parcel = (struct parcel){ shard_of_pair(rule->name, group_fields), g_string_new(NULL) };
+    hits_pack_head(parcel->message, rule, sorter->settings->channels, group_fields);
+    sorter->intake->parcel_bytes += parcel->message->len;
+    g_ptr_array_add(sorter->intake->parcels, parcel);
+    g_hash_table_replace(sorter->open_parcels, g_strdup(sorter->subject->str), parcel);
+    return parcel;
+}
+
+static void add_hit(struct sorter *sorter, const struct rule *rule, const struct event *event)
+{
+    const char *group_fields = write_subject(sorter->subject, rule, event);
+    if (!group_fields) {
+        sorter->intake->ungrouped_count++;
+        return;
+    }
+    if (sorter->event_json->len == 0)
+        event_write_json(event, sorter->event_json);
+
+    /* A date in the future would hold an alert open until then. */
+    struct hit hit = { CLAMP(event->time_ms, 0, sorter->received_ms), event->weight,
+                       sorter->event_json->str };
+    hit_pack(ensure_parcel(sorter, rule, group_fields)->message, &hit);
+    sorter->intake->parcel_bytes += sorter->event_json->len;
+    sorter->intake->has_critical |= rule->severity == SEVERITY_CRITICAL;
+}
+
+static bool check_limits(struct sorter *sorter, GError **error)
+{
+    if (sorter->intake->event_count > INTAKE_EVENTS_MAX)
+        error_set(error, "it has more than %d events", INTAKE_EVENTS_MAX);
+    else if (sorter->intake->parcel_bytes > INTAKE_MATCH_BYTES_MAX)
+        error_set(error, "its matching events make more than %zu MiB",
+                  INTAKE_MATCH_BYTES_MAX / MIB);
+    else
+        return true;
+    sorter->is_past_limit = true;
+    return false;
+}
+
+static bool sort_event(const struct event *event, void *context, GError **error)
+{
+    struct sorter *sorter = context;
+    struct intake *intake = sorter->intake;
+    intake->event_count++;
+    intake->first_ms = MIN(intake->first_ms, event->time_ms);
+    intake->last_ms = MAX(intake->last_ms, event->time_ms);
+
+    g_string_truncate(sorter->event_json, 0);
+    const GPtrArray *rules = sorter->settings->rules;
+    for (guint i = 0; i < rules->len && intake->parcel_bytes <= INTAKE_MATCH_BYTES_MAX; i++) {
+        const struct rule *rule = rules->pdata[i];
+        if (matcher_accepts(rule->matcher, event))
+            add_hit(sorter, rule, event);
+    }
+    return check_limits(sorter, error);
+}
+
+static GString *compress(struct bytes text)
+{
+    size_t capacity = ZSTD_compressBound(text.length);
+    GString *frame = g_string_sized_new(capacity);
+    size_t size = ZSTD_compress(frame->str, capacity, text.data, text.length, COMPRESSION_LEVEL);
+    g_assert(!ZSTD_isError(size));
+    return g_string_set_size(frame, size);
+}
+
+bool intake_init(struct intake *intake, struct bytes text, const struct event_origin *origin,
+                 const struct alert_settings *settings, struct answer *answer)
+{
+    *intake = (struct intake){
+        .first_ms = INT64_MAX,
+        .parcels = g_ptr_array_new_with_free_func(parcel_free),
+    };
+    g_autoptr(GHashTable) open_parcels =
+        g_hash_table_new_full(hash_text, g_str_equal, g_free, NULL);
+    g_autoptr(GString) subject = g_string_new(NULL);
+    g_autoptr(GString) event_json = g_string_new(NULL);
+    struct sorter sorter = {
+        .intake = intake,
+        .settings = settings,
+        .received_ms = origin->received_ms,
+        .open_parcels = open_parcels,
+        .subject = subject,
+        .event_json = event_json,
+    };
+
+    g_autoptr(GError) error = NULL;
+    if (!event_read_all(text, origin, sort_event, &sorter, &error))
+        return answer_problem(answer,
+                              sorter.is_past_limit ? &problem_too_large : &problem_invalid_event,
+                              "No event of the body was taken: %s.", error->message);
+    intake->compressed = compress(text);
+    return true;
+}
+
+void intake_deinit(struct intake *intake)
+{
+    if (intake->parcels)
+        g_ptr_array_unref(intake->parcels);
+    if (intake->compressed)
+        g_string_free(intake->compressed, true);
+}

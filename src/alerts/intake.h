@@ -1,0 +1,37 @@
+/* The costly part of taking in events: reading, matching and compressing. It needs no state, so it
+ * is done on any thread, before the engine sees the batch. */
+#pragma once
+
+#include "alerts/event_reader.h"
+#include "alerts/settings.h"
+#include "model/answer.h"
+
+enum {
+    INTAKE_EVENTS_MAX = 250000,
+    INTAKE_MATCH_BYTES_MAX = 128 * MIB, /* of events as JSON, once for each rule that they match */
+};
+
+/* An encoded message of hits. */
+struct parcel {
+    unsigned shard;
+    GString *message;
+};
+
+struct intake {
+    int64_t event_count;
+    int64_t ungrouped_count; /* matches that lack a field of their rule's `by` */
+    int64_t first_ms;
+    int64_t last_ms;
+    bool has_critical;
+    GPtrArray *parcels; /* of struct parcel */
+    size_t parcel_bytes;
+    GString *compressed; /* the text, as a zstd frame */
+};
+
+/* False, with the refusal in *answer, if the text is malformed or past a limit. Either way the
+ * caller calls intake_deinit. */
+bool intake_init(struct intake *intake, struct bytes text, const struct event_origin *origin,
+                 const struct alert_settings *settings, struct answer *answer);
+
+/* Also takes a zeroed intake. */
+void intake_deinit(struct intake *intake);
