@@ -1,7 +1,7 @@
 /* The commands. Each gets its own name as argv[0], and returns the exit status. */
 #pragma once
 
+int command_serve(int argc, char **argv);
 int command_check(int argc, char **argv);
-
 int command_parse(int argc, char **argv);
 int command_send(int argc, char **argv);

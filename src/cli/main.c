@@ -16,6 +16,7 @@ static const struct cli_command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    { "serve", command_serve, "run the server" },
     { "check", command_check, "check a configuration file" },
     { "send", command_send, "ship a log to a server" },
     { "parse", command_parse, "print the events in a log, as JSON" },

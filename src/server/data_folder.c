@@ -43,6 +43,11 @@ static const char *token_from_environment(void)
     return token && *token ? token : NULL;
 }
 
+char *data_folder_token_path(const char *folder)
+{
+    return token_from_environment() ? NULL : g_build_filename(folder, token_file, NULL);
+}
+
 static char *clean_token(const char *text, const char *source, GError **error)
 {
     g_autofree char *token = g_strstrip(g_strdup(text_skip_byte_order_mark(bytes_of(text)).data));
@@ -55,11 +60,10 @@ static char *clean_token(const char *text, const char *source, GError **error)
 
 char *data_folder_read_token(const char *folder, GError **error)
 {
-    const char *token = token_from_environment();
-    if (token)
-        return clean_token(token, token_variable, error);
+    g_autofree char *path = data_folder_token_path(folder);
+    if (!path)
+        return clean_token(token_from_environment(), token_variable, error);
 
-    g_autofree char *path = g_build_filename(folder, token_file, NULL);
     g_autofree char *text = NULL;
     if (!g_file_get_contents(path, &text, NULL, error)) {
         g_prefix_error(error, "no token in $%s or the data folder: ", token_variable);
@@ -82,9 +86,8 @@ static bool write_new_token(const char *path, GError **error)
 
 char *data_folder_ensure_token(const char *folder, GError **error)
 {
-    g_autofree char *path = g_build_filename(folder, token_file, NULL);
-    bool has_token = token_from_environment() || g_file_test(path, G_FILE_TEST_EXISTS);
-    if (!has_token && !write_new_token(path, error))
+    g_autofree char *path = data_folder_token_path(folder);
+    if (path && !g_file_test(path, G_FILE_TEST_EXISTS) && !write_new_token(path, error))
         return NULL;
     return data_folder_read_token(folder, error);
 }

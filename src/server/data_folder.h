@@ -14,7 +14,11 @@ int data_folder_lock(const char *folder, GError **error);
 /* The admin token: $DETENT_TOKEN, or else the folder's admin.token. The caller frees it. */
 char *data_folder_read_token(const char *folder, GError **error);
 
-/* The same, but makes admin.token if there is no token yet. The folder must be locked. */
+/* The file that the token is in, or NULL if it comes from the environment. The caller frees it. */
+char *data_folder_token_path(const char *folder);
+
+/* As data_folder_read_token, but makes admin.token if there is no token yet. The folder must be
+ * locked. */
 char *data_folder_ensure_token(const char *folder, GError **error);
 
 /* What the server may still write there; INT64_MAX if the file system does not say. */

@@ -1,0 +1,88 @@
+/* detent serve */
+#include "base/log.h"
+#include "cli/cli.h"
+#include "cli/commands.h"
+#include "server/data_folder.h"
+#include "server/listener.h"
+#include "server/server.h"
+
+#include <curl/curl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+static void set_up_process(void)
+{
+    /* A closed connection and a file at its size limit are errors to handle, not causes to die. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+
+    /* Each waiting worker holds a descriptor, and the usual soft limit is a thousand. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+static void print_what_to_try(const struct server *server)
+{
+    const char *url = listener_url(server->listener);
+    printf("Detent is listening on %s. In another terminal, try:\n\n", url);
+
+    g_autofree char *token_path = data_folder_token_path(server->folder);
+    if (token_path) {
+        g_autofree char *whole_path = g_canonicalize_filename(token_path, NULL);
+        g_autofree char *quoted_path = g_shell_quote(whole_path);
+        printf("  export DETENT_TOKEN=$(cat %s)\n", quoted_path);
+    }
+    printf("  curl -H \"Authorization: Bearer $DETENT_TOKEN\" %s/v1/queues/hello/tasks \\\n"
+           "    -d '{\"payload\": \"world\", \"delay\": \"3s\"}'\n"
+           "  curl -H \"Authorization: Bearer $DETENT_TOKEN\" %s/v1/queues/hello/lease \\\n"
+           "    -d '{\"wait\": \"10s\"}'\n\n",
+           url, url);
+    (void)fflush(stdout);
+}
+
+static bool serve(const char *config_path, const char *folder, const char *address, GError **error)
+{
+    g_autoptr(config_t) config = config_load(config_path, error);
+    g_autoptr(server_t) server = config ? server_open(config, folder, address, error) : NULL;
+    if (!server)
+        return false;
+
+    print_what_to_try(server);
+    server_run(server);
+    return true;
+}
+
+int command_serve(int argc, char **argv)
+{
+    g_autofree char *config_path = NULL;
+    g_autofree char *folder = NULL;
+    g_autofree char *address = NULL;
+    const GOptionEntry options[] = {
+        { "config", 0, 0, G_OPTION_ARG_FILENAME, &config_path, "The configuration", "FILE" },
+        { "data", 0, 0, G_OPTION_ARG_FILENAME, &folder,
+          "The data folder (default: detent in the XDG state folder)", "DIR" },
+        { "listen", 0, 0, G_OPTION_ARG_STRING, &address,
+          "The address of the API (default: " CLI_DEFAULT_ADDRESS ")", "HOST:PORT" },
+        G_OPTION_ENTRY_NULL,
+    };
+    const struct cli_syntax syntax = {
+        .summary = "Runs the server until SIGTERM or Ctrl-C. The admin token is $DETENT_TOKEN, or\n"
+                   "else admin.token in the data folder, which is made at the first start.",
+        .examples = "Example:\n  detent serve --config detent.yaml --data /var/lib/detent\n",
+        .options = options,
+    };
+    if (!cli_parse(&syntax, &argc, &argv))
+        return EXIT_USAGE;
+
+    set_up_process();
+    g_autoptr(GError) error = NULL;
+    if (!serve(config_path, folder, address ? address : CLI_DEFAULT_ADDRESS, &error))
+        return cli_fail(error);
+    log_info("stopped");
+    return EXIT_SUCCESS;
+}

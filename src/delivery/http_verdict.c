@@ -1,0 +1,38 @@
+#include "delivery/http_verdict.h"
+
+#include "base/duration.h"
+#include "base/text.h"
+
+enum {
+    QUOTED_BODY_BYTES_MAX = 1024
+};
+
+static bool is_success(int status)
+{
+    return status / 100 == STATUS_OK / 100;
+}
+
+static bool is_rejection(int status)
+{
+    return status == STATUS_BAD_REQUEST || status == STATUS_GONE || status == STATUS_UNPROCESSABLE;
+}
+
+struct verdict http_verdict(const struct http_answer *answer, struct arena *arena)
+{
+    if (is_success(answer->status))
+        return (struct verdict){ .outcome = OUTCOME_SUCCESS };
+    if (answer->status == 0)
+        return (struct verdict){
+            .outcome = answer->timed_out ? OUTCOME_TIMEOUT : OUTCOME_ERROR,
+            .error = text_repair(arena, bytes_of(answer->error), TASK_ERROR_BYTES_MAX),
+        };
+
+    const char *body = g_strstrip(text_repair(arena, answer->body, QUOTED_BODY_BYTES_MAX));
+    return (struct verdict){
+        .outcome = is_rejection(answer->status) ? OUTCOME_REJECTED : OUTCOME_ERROR,
+        .error = arena_printf(arena, "HTTP %d%s%s", answer->status, *body ? ": " : "", body),
+
+        /* One mistaken header should not put a task off for years. */
+        .retry_after_ms = MIN(answer->retry_after_ms, DAY_MS),
+    };
+}

@@ -1,0 +1,8 @@
+/* What an HTTP handler's answer means for its task. */
+#pragma once
+
+#include "delivery/http.h"
+#include "tasks/attempt.h"
+
+/* The verdict's text lives in the arena. */
+struct verdict http_verdict(const struct http_answer *answer, struct arena *arena);

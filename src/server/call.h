@@ -1,0 +1,62 @@
+/* One HTTP request, from its arrival to its answer. */
+#pragma once
+
+#include "base/arena.h"
+#include "model/command.h"
+
+#include <event2/http.h>
+
+enum {
+    CALL_PARAMETERS_MAX = 2
+};
+
+struct call {
+    struct server *server;
+    struct evhttp_request *http; /* NULL once the client has hung up on a long poll */
+    struct arena arena;
+    struct bytes body; /* lasts as long as `http` */
+
+    /* From the path, decoded and checked. */
+    const char *queue;
+    const char *id;
+
+    /* In the order that the route names them; NULL where the query has none. */
+    const char *parameters[CALL_PARAMETERS_MAX];
+
+    struct answer answer;
+    const char *content_type; /* NULL for JSON */
+
+    struct request *request; /* while the engine has it */
+    struct event *hang_up;
+
+    /* The handler's own. `release`, if it is set, is called when the call has its answer. */
+    void *state;
+    void (*release)(struct call *call);
+};
+
+extern const struct problem problem_invalid_field;
+extern const struct problem problem_unknown_field;
+
+struct call *call_new(struct server *server, struct evhttp_request *http);
+
+/* NULL if the request has no such header. */
+const char *call_header(const struct call *call, const char *name);
+
+/* Every call ends in exactly one of the next three, and must not be used after it. */
+
+/* Sends the call's answer. */
+void call_finish(struct call *call);
+
+void call_refuse(struct call *call, const struct problem *problem, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* Sends the engine's answer to the request, which lives in the call's arena. */
+void call_submit(struct call *call, struct request *request, const struct command_type *type,
+                 unsigned shard);
+
+/* False, with the refusal in the call's answer, if the server is stopping, short of disk, or has
+ * too much waiting. What ends work or frees room does not ask. */
+bool call_admit_new_work(struct call *call);
+
+/* Abandons the call's request if the client hangs up before it is answered. */
+void call_watch_for_hang_up(struct call *call);

@@ -1,0 +1,128 @@
+#include "server/listener.h"
+
+#include "base/error.h"
+#include "base/log.h"
+#include "server/error_page.h"
+
+#include <errno.h>
+#include <event2/listener.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+
+enum {
+    ACCEPT_BACKLOG = 4096,
+
+    /* Longer than common clients and proxies keep an idle connection, so that they close first. */
+    IDLE_TIMEOUT_S = 120,
+};
+
+struct listener {
+    struct evhttp *http;
+    struct evhttp_bound_socket *bound; /* NULL once stopped */
+    char *url;
+};
+
+static struct addrinfo *resolve(const char *address, GError **error)
+{
+    g_autofree char *host = NULL;
+    g_autofree char *path = NULL;
+    g_autofree char *uri = g_strconcat("//", address, NULL);
+    int port = -1;
+    if (!g_uri_split(uri, G_URI_FLAGS_NONE, NULL, NULL, &host, &port, &path, NULL, NULL, NULL) ||
+        !host || !*host || port < 0 || *path) {
+        error_set(error, "it is not HOST:PORT, such as 127.0.0.1:7420 or [::1]:7420");
+        return NULL;
+    }
+    g_autofree char *service = g_strdup_printf("%d", port);
+    struct addrinfo *found = NULL;
+    int status =
+        getaddrinfo(host, service, &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &found);
+    if (status != 0)
+        error_set(error, "%s", gai_strerror(status));
+    return found;
+}
+
+/* Without a pause, the connection that cannot be accepted would spin the loop. */
+static void pause_accepting(struct evconnlistener *acceptor, G_GNUC_UNUSED void *context)
+{
+    log_warning("cannot accept connections", "error", g_strerror(errno));
+    evconnlistener_disable(acceptor);
+}
+
+static struct evconnlistener *open_acceptor(struct event_base *loop, const char *address,
+                                            GError **error)
+{
+    struct addrinfo *found = resolve(address, error);
+    if (!found)
+        return NULL;
+
+    unsigned options = LEV_OPT_REUSEABLE | LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC;
+    struct evconnlistener *acceptor = evconnlistener_new_bind(
+        loop, NULL, NULL, options, ACCEPT_BACKLOG, found->ai_addr, (int)found->ai_addrlen);
+    if (!acceptor)
+        error_set(error, "%s", g_strerror(errno));
+    freeaddrinfo(found);
+    return acceptor;
+}
+
+static char *url_of(int socket)
+{
+    struct sockaddr_storage address = { 0 };
+    socklen_t length = sizeof address;
+    char host[NI_MAXHOST] = "";
+    char port[NI_MAXSERV] = "";
+    getsockname(socket, (struct sockaddr *)&address, &length);
+    getnameinfo((struct sockaddr *)&address, length, host, sizeof host, port, sizeof port,
+                NI_NUMERICHOST | NI_NUMERICSERV);
+    return g_strdup_printf(address.ss_family == AF_INET6 ? "http://[%s]:%s" : "http://%s:%s", host,
+                           port);
+}
+
+struct listener *listener_new(struct event_base *loop, const char *address,
+                              listener_handler *handle, void *context, GError **error)
+{
+    struct evconnlistener *acceptor = open_acceptor(loop, address, error);
+    if (!acceptor) {
+        g_prefix_error(error, "cannot listen on %s: ", address);
+        return NULL;
+    }
+    /* Connections inherit this, so the tail of a long answer does not wait for an ACK. */
+    int socket = evconnlistener_get_fd(acceptor);
+    setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+    evconnlistener_set_error_cb(acceptor, pause_accepting);
+
+    struct evhttp *http = evhttp_new(loop);
+    evhttp_set_gencb(http, handle, context);
+    evhttp_set_bevcb(http, error_page_new_connection, NULL);
+    evhttp_set_allowed_methods(http, UINT16_MAX); /* the routes refuse, and say what is allowed */
+    evhttp_set_max_body_size(http, LISTENER_BODY_BYTES_MAX);
+    evhttp_set_max_headers_size(http, LISTENER_HEADER_BYTES_MAX);
+    evhttp_set_timeout(http, IDLE_TIMEOUT_S);
+
+    struct listener *listener = g_new(struct listener, 1);
+    *listener = (struct listener){ http, evhttp_bind_listener(http, acceptor), url_of(socket) };
+    return listener;
+}
+
+void listener_free(struct listener *listener)
+{
+    evhttp_free(listener->http);
+    g_free(listener->url);
+    g_free(listener);
+}
+
+const char *listener_url(const struct listener *listener)
+{
+    return listener->url;
+}
+
+void listener_resume(struct listener *listener)
+{
+    if (listener->bound)
+        evconnlistener_enable(evhttp_bound_socket_get_listener(listener->bound));
+}
+
+void listener_stop(struct listener *listener)
+{
+    evhttp_del_accept_socket(listener->http, g_steal_pointer(&listener->bound));
+}

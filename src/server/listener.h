@@ -1,0 +1,28 @@
+/* The HTTP listener, and the limits on what it reads. */
+#pragma once
+
+#include "base/bytes.h"
+
+#include <event2/http.h>
+#include <glib.h>
+
+#define LISTENER_BODY_BYTES_MAX (16 * MIB)
+#define LISTENER_HEADER_BYTES_MAX (32 * KIB)
+
+typedef void listener_handler(struct evhttp_request *request, void *context);
+
+/* `address` is HOST:PORT; port 0 takes a free one. NULL, with *error set, if it cannot listen. */
+struct listener *listener_new(struct event_base *loop, const char *address,
+                              listener_handler *handle, void *context, GError **error);
+
+/* Closes every connection. No request may be waiting for its answer. */
+void listener_free(struct listener *listener);
+
+/* Such as http://127.0.0.1:7420, with the port that it really has. */
+const char *listener_url(const struct listener *listener);
+
+/* A listener that runs out of descriptors pauses until this is called. */
+void listener_resume(struct listener *listener);
+
+/* Takes no more connections, but keeps those that it has. */
+void listener_stop(struct listener *listener);

@@ -1,0 +1,154 @@
+#include "server/routes.h"
+
+#include "base/text.h"
+#include "server/api.h"
+#include "server/query.h"
+#include "server/server.h"
+#include "tasks/task.h"
+
+#include <openssl/crypto.h>
+
+static const struct problem problem_unauthorized = { STATUS_UNAUTHORIZED, "UNAUTHORIZED" };
+static const struct problem problem_method = { STATUS_METHOD_NOT_ALLOWED, "METHOD_NOT_ALLOWED" };
+
+#define GET (EVHTTP_REQ_GET | EVHTTP_REQ_HEAD)
+#define POST EVHTTP_REQ_POST
+#define DELETE EVHTTP_REQ_DELETE
+
+static const struct route {
+    unsigned methods;
+    const char *path; /* a star stands for one segment: first the queue, then the task's id */
+    void (*handle)(struct call *call);
+    const char *parameters[CALL_PARAMETERS_MAX + 1];
+    bool is_public;
+} routes[] = {
+    { POST, "/v1/queues/*/tasks", api_task_create },
+    { POST, "/v1/queues/*/lease", api_lease },
+    { POST, "/v1/queues/*/tasks/*/complete", api_complete },
+    { POST, "/v1/queues/*/tasks/*/fail", api_fail },
+    { POST, "/v1/queues/*/tasks/*/extend", api_extend },
+    { POST, "/v1/queues/*/tasks/*/retry", api_task_retry },
+    { GET, "/v1/queues/*/tasks/*", api_task_get },
+    { DELETE, "/v1/queues/*/tasks/*", api_task_cancel },
+    { GET, "/v1/queues/*", api_queue_get },
+    { POST, "/v1/events", api_events_post, { "tz" } },
+    { GET, "/v1/alerts", api_alerts_list, { "limit", "before" } },
+    { GET, "/metrics", api_metrics },
+    { GET, "/healthz", api_health, .is_public = true },
+    { GET, "/readyz", api_ready, .is_public = true },
+};
+
+/* The path's segments that the stars stood for, still percent-encoded. */
+struct captures {
+    struct bytes segments[2];
+    size_t count;
+};
+
+static bool match_path(const char *pattern, const char *path, struct captures *captures)
+{
+    captures->count = 0;
+    for (; *pattern; pattern++) {
+        size_t length = *pattern == '*' ? strcspn(path, "/") : *pattern == *path;
+        if (length == 0)
+            return false;
+        if (*pattern == '*')
+            captures->segments[captures->count++] = (struct bytes){ path, length };
+        path += length;
+    }
+    return *path == '\0';
+}
+
+static const struct route *find_route(unsigned methods, const char *path, struct captures *captures)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(routes); i++)
+        if ((routes[i].methods & methods) && match_path(routes[i].path, path, captures))
+            return &routes[i];
+    return NULL;
+}
+
+static void refuse_unrouted(struct call *call, const char *path)
+{
+    static const struct {
+        unsigned methods;
+        const char *names;
+    } known[] = { { GET, "GET, HEAD" }, { POST, "POST" }, { DELETE, "DELETE" } };
+
+    g_autoptr(GString) allowed = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (find_route(known[i].methods, path, &(struct captures){ 0 }))
+            g_string_append_printf(allowed, "%s%s", allowed->len > 0 ? ", " : "", known[i].names);
+
+    if (allowed->len == 0) {
+        call_refuse(call, &problem_not_found, "There is no such path.");
+        return;
+    }
+    evhttp_add_header(evhttp_request_get_output_headers(call->http), "Allow", allowed->str);
+    call_refuse(call, &problem_method, "This path takes %s.", allowed->str);
+}
+
+static bool is_authorized(const struct call *call)
+{
+    static const char scheme[] = "Bearer ";
+    const char *header = call_header(call, "Authorization");
+    if (!header || g_ascii_strncasecmp(header, scheme, strlen(scheme)) != 0)
+        return false;
+
+    const char *token = header + strlen(scheme);
+    token += strspn(token, " ");
+    const char *expected = call->server->token;
+    return strlen(token) == strlen(expected) && CRYPTO_memcmp(token, expected, strlen(token)) == 0;
+}
+
+/* Empty if an escape is malformed or stands for a NUL. */
+static const char *decode_segment(struct arena *arena, struct bytes segment)
+{
+    g_autofree char *decoded =
+        g_uri_unescape_segment(segment.data, segment.data + segment.length, NULL);
+    return arena_text(arena, decoded ? decoded : "");
+}
+
+/* The server's own queues can be looked at, but not changed. */
+static bool read_queue(struct call *call, const struct route *route, struct bytes segment)
+{
+    call->queue = decode_segment(&call->arena, segment);
+    bool is_internal = route->methods == GET && *call->queue == QUEUE_INTERNAL_MARK;
+    return queue_name_is_valid(call->queue + is_internal) ||
+           answer_problem(&call->answer, &problem_invalid_field,
+                          "The path's 'queue' must be " QUEUE_NAME_RULE);
+}
+
+static bool read_id(struct call *call, struct bytes segment)
+{
+    call->id = decode_segment(&call->arena, segment);
+    return (*call->id && strlen(call->id) <= TASK_ID_BYTES_MAX &&
+            text_is_plain(bytes_of(call->id))) ||
+           answer_problem(&call->answer, &problem_invalid_field,
+                          "The path's 'id' must be 1 to %d bytes of text, percent-encoded.",
+                          TASK_ID_BYTES_MAX);
+}
+
+static bool read_target(struct call *call, const struct route *route,
+                        const struct captures *captures)
+{
+    return (captures->count < 1 || read_queue(call, route, captures->segments[0])) &&
+           (captures->count < 2 || read_id(call, captures->segments[1])) &&
+           (route->is_public || query_read(call, route->parameters));
+}
+
+void routes_handle(struct evhttp_request *http, void *server)
+{
+    struct call *call = call_new(server, http);
+    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(http));
+    path = path ? path : "";
+
+    struct captures captures = { 0 };
+    const struct route *route = find_route(evhttp_request_get_command(http), path, &captures);
+    if (!(route && route->is_public) && !is_authorized(call))
+        call_refuse(call, &problem_unauthorized, "Send the header 'Authorization: Bearer TOKEN'.");
+    else if (!route)
+        refuse_unrouted(call, path);
+    else if (read_target(call, route, &captures))
+        route->handle(call);
+    else
+        call_finish(call);
+}

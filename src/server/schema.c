@@ -1,0 +1,34 @@
+#include "server/schema.h"
+
+#include "alerts/feature.h"
+#include "tasks/requests.h"
+
+static const struct {
+    const struct feature *feature;
+    size_t settings_offset;
+} features[] = {
+    { &tasks_feature, offsetof(struct config, tasks) },
+    { &alerts_feature, offsetof(struct config, alerts) },
+};
+
+void schema_init(struct schema *schema)
+{
+    *schema = (struct schema){ SCHEMA_VERSION, engine_own_tables() };
+    for (size_t i = 0; i < G_N_ELEMENTS(features); i++)
+        for (const struct table *const *table = features[i].feature->tables; *table; table++)
+            g_ptr_array_add(schema->tables, (void *)*table);
+}
+
+void schema_deinit(struct schema *schema)
+{
+    g_ptr_array_unref(schema->tables);
+}
+
+struct engine *schema_new_engine(struct store *store, const struct config *config, uint64_t seed)
+{
+    struct engine *engine = engine_new(store, seed);
+    for (size_t i = 0; i < G_N_ELEMENTS(features); i++)
+        engine_add_feature(engine, features[i].feature,
+                           (const char *)config + features[i].settings_offset);
+    return engine;
+}

@@ -1,0 +1,184 @@
+#include "server/server.h"
+
+#include "base/error.h"
+#include "base/log.h"
+#include "server/data_folder.h"
+#include "server/listener.h"
+#include "server/routes.h"
+#include "server/runner.h"
+#include "server/schema.h"
+#include "store/sqlite.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+enum {
+    PARSER_THREADS_MAX = 4,
+
+    /* How long a stop waits for calls and runs: less than the 10 s that Docker allows. */
+    STOP_WAIT_US = 8 * G_USEC_PER_SEC,
+};
+
+static const struct timeval check_interval = { .tv_usec = 500000 };
+static const struct timeval stop_check_interval = { .tv_usec = 10000 };
+static const struct timeval last_answers_wait = { .tv_usec = 50000 };
+
+static struct event_base *new_loop(void)
+{
+    /* A request turns reading and writing on and off; the change list folds those into one call. */
+    struct event_config *options = event_config_new();
+    event_config_set_flag(options, EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST | EVENT_BASE_FLAG_NOLOCK);
+    struct event_base *loop = event_base_new_with_config(options);
+    event_config_free(options);
+    return loop;
+}
+
+static bool open_folder(struct server *server, GError **error)
+{
+    g_autofree char *path = g_build_filename(server->folder, "detent.db", NULL);
+    return (server->folder_lock = data_folder_lock(server->folder, error)) >= 0 &&
+           (server->token = data_folder_ensure_token(server->folder, error)) &&
+           (server->writer_store = sqlite_store_open(path, &server->schema, error)) &&
+           (server->reader_store = sqlite_store_open_reader(path, &server->schema, error));
+}
+
+static void start_run(struct run *run, void *server)
+{
+    runner_start(((struct server *)server)->runner, run);
+}
+
+static void start_threads(struct server *server)
+{
+    uint64_t seed = (uint64_t)g_random_int() << 32 | g_random_int();
+    struct engine *engine = schema_new_engine(server->writer_store, server->config, seed);
+    server->runner = runner_new(server);
+    server->readers = workers_new(server->loop, 1);
+    server->parsers =
+        workers_new(server->loop, MIN((int)g_get_num_processors(), PARSER_THREADS_MAX));
+    server->gateway = gateway_new(server->loop, engine, start_run, server);
+}
+
+struct server *server_open(const struct config *config, const char *folder, const char *address,
+                           GError **error)
+{
+    g_autoptr(server_t) server = g_new(struct server, 1);
+    *server = (struct server){
+        .config = config,
+        .folder = data_folder_path(folder),
+        .folder_lock = -1,
+        .zone = g_time_zone_new_local(),
+        .loop = new_loop(),
+    };
+    schema_init(&server->schema);
+    if (!server->loop) {
+        error_set(error, "cannot make an event loop");
+        return NULL;
+    }
+    if (!open_folder(server, error) ||
+        !(server->listener = listener_new(server->loop, address, routes_handle, server, error)))
+        return NULL;
+
+    start_threads(server);
+    return g_steal_pointer(&server);
+}
+
+static void check_surroundings(G_GNUC_UNUSED evutil_socket_t descriptor, G_GNUC_UNUSED short events,
+                               void *context)
+{
+    struct server *server = context;
+    listener_resume(server->listener);
+
+    bool is_low = data_folder_free_bytes(server->folder) < server->config->disk_reserve_bytes;
+    if (is_low && !server->is_disk_low)
+        log_error("the disk is nearly full, so new work is refused", "data", server->folder);
+    if (!is_low && server->is_disk_low)
+        log_info("the disk has room again");
+    server->is_disk_low = is_low;
+}
+
+/* Turns the loop for that long. False if a signal broke it off. */
+static bool run_for(struct server *server, const struct timeval *time)
+{
+    event_base_loopexit(server->loop, time);
+    event_base_dispatch(server->loop);
+    return !event_base_got_break(server->loop);
+}
+
+/* All that was acknowledged is durable already. Waiting only spares clients and tasks a repeat. */
+static void wind_down(struct server *server)
+{
+    log_info("stopping");
+    server->is_stopping = true;
+    listener_stop(server->listener);
+    engine_thread_drain(gateway_thread(server->gateway));
+
+    int64_t end_us = g_get_monotonic_time() + STOP_WAIT_US;
+    do {
+        while (server->load.call_count > 0 || !runner_is_idle(server->runner))
+            if (g_get_monotonic_time() > end_us || !run_for(server, &stop_check_interval))
+                return;
+
+        /* Lets the last answers out, and the runs of the last batch in. */
+    } while (run_for(server, &last_answers_wait) && !runner_is_idle(server->runner));
+}
+
+static void on_signal(G_GNUC_UNUSED evutil_socket_t signal, G_GNUC_UNUSED short events, void *loop)
+{
+    event_base_loopbreak(loop);
+}
+
+void server_run(struct server *server)
+{
+    struct event_base *loop = server->loop;
+    struct event *terminate = evsignal_new(loop, SIGTERM, on_signal, loop);
+    struct event *interrupt = evsignal_new(loop, SIGINT, on_signal, loop);
+    struct event *check = event_new(loop, -1, EV_PERSIST, check_surroundings, server);
+    event_add(terminate, NULL);
+    event_add(interrupt, NULL);
+    event_add(check, &check_interval);
+    check_surroundings(-1, 0, server);
+
+    log_info("listening", "url", listener_url(server->listener), "data", server->folder, "version",
+             DETENT_VERSION);
+    event_base_dispatch(loop);
+    wind_down(server);
+
+    event_free(check);
+    event_free(interrupt);
+    event_free(terminate);
+}
+
+/* Each part goes before those that it hands work to. */
+static void stop_threads(struct server *server)
+{
+    runner_abort(server->runner);
+    workers_free(server->parsers);
+    workers_free(server->readers);
+    gateway_free(server->gateway);
+    runner_free(server->runner);
+}
+
+static void close_store(struct store *store)
+{
+    store->driver->close(store);
+}
+
+void server_close(struct server *server)
+{
+    if (server->gateway)
+        stop_threads(server);
+    g_clear_pointer(&server->listener, listener_free);
+    g_clear_pointer(&server->loop, event_base_free);
+
+    /* The writer is last, so that it can fold the write-ahead log into the file. */
+    g_clear_pointer(&server->reader_store, close_store);
+    g_clear_pointer(&server->writer_store, close_store);
+    if (server->folder_lock >= 0)
+        close(server->folder_lock);
+
+    schema_deinit(&server->schema);
+    g_time_zone_unref(server->zone);
+    g_free(server->token);
+    g_free(server->folder);
+    g_free(server);
+}

@@ -1,0 +1,57 @@
+/* The server: its parts, wired together, and its life from start to stop. Unless it says
+ * otherwise, a part belongs to the thread of the event loop. */
+#pragma once
+
+#include "server/config.h"
+#include "server/gateway.h"
+#include "server/workers.h"
+#include "tasks/attempt.h"
+
+/* What is waiting for an answer. */
+struct load {
+    int64_t call_count;
+    int64_t poll_count; /* those of the calls that are long polls */
+    size_t body_bytes;
+};
+
+struct counters {
+    int64_t answers[STATUS_UNAVAILABLE / 100 + 1]; /* by the first digit of the status */
+    int64_t runs[OUTCOME_CANCELLED + 1];
+    int64_t events;
+    int64_t ungrouped_events;
+};
+
+typedef struct server {
+    const struct config *config; /* any thread may read it */
+    char *folder;
+    int folder_lock;
+    char *token;
+    GTimeZone *zone; /* the host's */
+
+    struct schema schema;
+    struct store *writer_store; /* the engine's */
+    struct store *reader_store; /* the one thread's of `readers` */
+
+    struct event_base *loop;
+    struct listener *listener;
+    struct gateway *gateway;
+    struct runner *runner;
+    struct workers *readers;
+    struct workers *parsers;
+
+    struct load load;
+    struct counters counters;
+    bool is_disk_low;
+    bool is_stopping;
+} server_t;
+
+/* Locks the data folder, opens the store, listens, and starts the engine. `folder` may be NULL for
+ * the default. The configuration must outlive the server. NULL, with *error set, on failure. */
+struct server *server_open(const struct config *config, const char *folder, const char *address,
+                           GError **error);
+
+/* Serves until SIGTERM or SIGINT, and then lets the work under way end, for a few seconds. */
+void server_run(struct server *server);
+
+void server_close(struct server *server);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(server_t, server_close)

@@ -1,0 +1,21 @@
+/* Threads for what would hold up the event loop: reading the store, and parsing large bodies. */
+#pragma once
+
+#include "base/list.h"
+
+#include <event2/event.h>
+
+struct job {
+    struct link link;
+    void (*work)(void *context);   /* on one of the threads */
+    void (*finish)(void *context); /* afterwards, on the loop */
+    void *context;
+};
+
+struct workers *workers_new(struct event_base *loop, int thread_count);
+
+/* Works off and finishes every job first. */
+void workers_free(struct workers *workers);
+
+/* The job must stay where it is until it is finished. */
+void workers_run(struct workers *workers, struct job *job);
