@@ -39,6 +39,10 @@ file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(detent ${CLI_SOURCES})
 target_link_libraries(detent PRIVATE detent_core)
 
+file(GLOB GENERATOR_SOURCES CONFIGURE_DEPENDS bench/generator/*.c)
+add_executable(load_generator ${GENERATOR_SOURCES})
+target_link_libraries(load_generator PRIVATE detent_core)
+
 if(DETENT_CHECKED)
     enable_testing()
     add_subdirectory(tests)

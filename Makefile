@@ -48,7 +48,7 @@ demo: packages-demo all
 
 # make bench [ARGS="--quick creates"]
 bench: packages-bench all
-	cmake --build build --target load
+	cmake --build build --target load_generator
 	exec $(PYTHON) -m bench $(ARGS)
 
 clean:

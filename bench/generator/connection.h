@@ -1,0 +1,25 @@
+/* A client's connection to a server on loopback. Any failure ends the program. */
+#pragma once
+
+#include <event2/event.h>
+#include <glib.h>
+
+struct connection;
+
+/* More has been appended to the connection's input. */
+typedef void connection_reader(struct connection *connection);
+
+struct connection {
+    GString *input;
+    GString *output;
+    connection_reader *on_input;
+    struct event *readable;
+};
+
+/* The connection must not move, and keeps the loop running until it is closed. */
+void connection_open(struct connection *connection, struct event_base *loop, int port,
+                     connection_reader *on_input);
+void connection_close(struct connection *connection);
+
+/* Sends the output, and empties it. */
+void connection_send(struct connection *connection);

@@ -1,0 +1,163 @@
+/* Detent's Tasks API, over HTTP/1.1. */
+#include "protocol.h"
+
+#include "base/json_read.h"
+#include "base/json_write.h"
+
+#include <err.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct answer {
+    int64_t status;
+    struct bytes body;
+    size_t length; /* with the head */
+};
+
+static void ask(GString *out, const char *action, const GString *body)
+{
+    g_string_append_printf(out,
+                           "POST /v1/queues/bench/%s HTTP/1.1\r\n"
+                           "Host: 127.0.0.1\r\n"
+                           "Authorization: Bearer %s\r\n"
+                           "Content-Type: application/json\r\n"
+                           "Content-Length: %zu\r\n\r\n",
+                           action, g_getenv("DETENT_TOKEN"), body->len);
+    g_string_append_len(out, body->str, (gssize)body->len);
+}
+
+static G_NORETURN void refuse(const GString *input)
+{
+    errx(EXIT_FAILURE, "Detent gave an unexpected answer:\n%.1000s", input->str);
+}
+
+/* False until the whole answer has come. */
+static bool find_answer(const GString *input, struct answer *answer)
+{
+    static const char version[] = "HTTP/1.1 ";
+    static const char length_header[] = "\r\nContent-Length:";
+    static const char head_end[] = "\r\n\r\n";
+
+    const char *body = strstr(input->str, head_end);
+    if (!body)
+        return false;
+    body += strlen(head_end);
+
+    const char *length = strcasestr(input->str, length_header);
+    if (!length || !g_str_has_prefix(input->str, version))
+        refuse(input);
+    answer->status = g_ascii_strtoll(input->str + strlen(version), NULL, 10);
+    answer->body =
+        (struct bytes){ body, g_ascii_strtoull(length + strlen(length_header), NULL, 10) };
+    answer->length = (size_t)(body - input->str) + answer->body.length;
+    return input->len >= answer->length;
+}
+
+static const struct json *require(const struct json *object, const char *name, const GString *input)
+{
+    const struct json *member = object ? json_member(object, name) : NULL;
+    if (!member)
+        refuse(input);
+    return member;
+}
+
+/* The "tasks" array, with the members of its elements. */
+static const struct json *require_tasks(struct arena *arena, const struct answer *answer,
+                                        const GString *input)
+{
+    if (answer->status != 200)
+        refuse(input);
+    return require(json_parse(arena, answer->body, 3, NULL), "tasks", input);
+}
+
+static void put_task(GString *body, const struct task *task)
+{
+    json_begin_object(body, NULL);
+    if (*task->id)
+        json_put_text(body, "id", task->id);
+    if (task->delay_s > 0) {
+        g_autofree char *delay = g_strdup_printf("%" PRId64 "s", task->delay_s);
+        json_put_text(body, "delay", delay);
+    }
+    json_put_raw(body, "payload", task->payload);
+    json_end_object(body);
+}
+
+static void ask_create(GString *out, const struct task *tasks, size_t count)
+{
+    g_autoptr(GString) body = g_string_sized_new(count * sizeof *tasks);
+    if (count > 1)
+        json_begin_array(body, NULL);
+    for (size_t i = 0; i < count; i++)
+        put_task(body, &tasks[i]);
+    if (count > 1)
+        json_end_array(body);
+    ask(out, "tasks", body);
+}
+
+static size_t count_created(const struct answer *answer, const GString *input)
+{
+    SCOPED_ARENA(arena);
+    const struct json *tasks = require_tasks(&arena, answer, input);
+    for (const struct json *task = tasks->first; task; task = task->next)
+        if (!g_str_has_prefix(require(task, "created", input)->raw.data, "true"))
+            refuse(input);
+    return tasks->count;
+}
+
+static size_t take_created(GString *input)
+{
+    struct answer answer;
+    if (!find_answer(input, &answer))
+        return 0;
+
+    size_t count = answer.status == 201 ? 1 : count_created(&answer, input);
+    g_string_erase(input, 0, (gssize)answer.length);
+    return count;
+}
+
+static void ask_lease(GString *out, const struct lease *previous)
+{
+    g_autoptr(GString) body = g_string_new(NULL);
+    g_string_printf(body, "{\"wait\":\"%ds\"", LEASE_WAIT_S);
+    if (previous->has_task)
+        g_string_append_printf(body, ",\"complete\":[%s]", previous->receipt);
+    json_end_object(body);
+    ask(out, "lease", body);
+}
+
+static void read_leased_task(const struct json *task, struct lease *lease, const GString *input)
+{
+    struct bytes id = require(task, "id", input)->raw;
+    struct bytes token = require(task, "token", input)->raw;
+    struct bytes payload = require(task, "payload", input)->raw;
+    if (payload.length != PAYLOAD_BYTES)
+        refuse(input);
+
+    memcpy(lease->payload, payload.data, payload.length);
+    g_snprintf(lease->receipt, sizeof lease->receipt, "{\"id\":%.*s,\"token\":%.*s}",
+               (int)id.length, id.data, (int)token.length, token.data);
+}
+
+static bool take_lease(GString *input, struct lease *lease)
+{
+    struct answer answer;
+    if (!find_answer(input, &answer))
+        return false;
+
+    SCOPED_ARENA(arena);
+    const struct json *task = require_tasks(&arena, &answer, input)->first;
+    *lease = (struct lease){ .has_task = task != NULL };
+    if (task)
+        read_leased_task(task, lease, input);
+    g_string_erase(input, 0, (gssize)answer.length);
+    return true;
+}
+
+const struct protocol detent_protocol = {
+    .name = "detent",
+    .ask_create = ask_create,
+    .take_created = take_created,
+    .ask_lease = ask_lease,
+    .take_lease = take_lease,
+};

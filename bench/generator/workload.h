@@ -1,0 +1,26 @@
+/* The kinds of load. Each runs to its end, and puts its figures into an open JSON object. */
+#pragma once
+
+#include "protocol.h"
+
+#include <event2/event.h>
+
+struct load {
+    const struct protocol *protocol;
+    struct event_base *loop;
+    int port;
+    int connections;
+    int tasks;
+
+    /* For creates. */
+    int seconds_max; /* 0 for no limit */
+    int batch;       /* tasks in each request */
+    int delay_s;     /* each task waits from this long to twice as long */
+    gboolean has_random_ids;
+};
+
+/* Creates tasks as fast as the server acknowledges them. Gives "created" and "elapsed_us". */
+void workload_create(const struct load *load, GString *figures);
+
+/* Makes a task fall due each millisecond while workers wait. Gives the array "lateness_us". */
+void workload_lateness(const struct load *load, GString *figures);

@@ -1,0 +1,35 @@
+"""The table of results."""
+
+import os
+import statistics
+from collections.abc import Sequence
+
+from bench.load import CONNECTIONS
+from bench.rows import Figure, Scale
+
+LINE = "{:<41} {:>28} {:>28} {:>7}  {}"
+
+
+def print_head(own_name: str, peer_name: str, scale: Scale) -> None:
+    print(f"{len(os.sched_getaffinity(0))} cores, {CONNECTIONS} connections, "
+          f"{scale.waiting_tasks:,} tasks waiting in a full store, rounds: {scale.rounds}.")
+    print(f"Medians (lowest to highest). A ratio above 1 means that {own_name} is better.\n")
+    print(LINE.format("", own_name, peer_name, "ratio", "target"), flush=True)
+
+
+def summary(values: Sequence[float], decimals: int) -> str:
+    median, lowest, highest = (f"{value:,.{decimals}f}"
+                               for value in (statistics.median(values), min(values), max(values)))
+    return f"{median} ({lowest} to {highest})" if len(values) > 1 else median
+
+
+def print_figure(figure: Figure, own: Sequence[float], peer: Sequence[float]) -> None:
+    ratio = statistics.median(own) / statistics.median(peer)
+    if not figure.is_more_better:
+        ratio = 1 / ratio
+    verdict = ""
+    if figure.target:
+        verdict = f"{figure.target:g}x, {'met' if ratio >= figure.target else 'missed'}"
+    line = LINE.format(figure.label, summary(own, figure.decimals), summary(peer, figure.decimals),
+                       f"{ratio:.2f}x", verdict)
+    print(line.rstrip(), flush=True)

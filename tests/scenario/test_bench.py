@@ -1,0 +1,37 @@
+"""The benchmark's rows run against the real server, and its load generator notices a bad answer."""
+
+from dataclasses import replace
+
+import pytest
+
+from bench import load, report
+from bench.rows import ROWS, Figure, Scale
+from bench.servers import DETENT
+from bench.stores import Stores
+from scripts.detent import Failure
+
+TINY = Scale(rounds=1, waiting_tasks=2500, creates=500, create_seconds=1, due_tasks=100)
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_a_row_gives_a_value_for_each_of_its_figures(tmp_path, name):
+    row = ROWS[name]
+    values = row.play(DETENT, Stores(DETENT, tmp_path, TINY.waiting_tasks), TINY)
+    assert len(values) == len(row.figures)
+
+
+def test_a_refused_create_is_not_counted(tmp_path):
+    with DETENT.serve(tmp_path) as server:
+        stranger = replace(server, environment={**server.environment, "DETENT_TOKEN": "wrong"})
+        with pytest.raises(Failure, match="401"):
+            load.create(stranger, tasks=1, seconds=None, random_ids=False)
+
+
+@pytest.mark.parametrize("figure, ending", [
+    (Figure("rate", is_more_better=True, target=5), "4.00x  5x, missed"),
+    (Figure("rate", is_more_better=True, target=2), "4.00x  2x, met"),
+    (Figure("time"), "0.25x"),
+])
+def test_a_ratio_of_medians_is_above_one_when_detent_is_better(capsys, figure, ending):
+    report.print_figure(figure, own=[30, 40, 900], peer=[1, 10, 11])
+    assert capsys.readouterr().out.endswith(f" {ending}\n")
