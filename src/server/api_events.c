@@ -62,7 +62,7 @@ static bool read_origin(struct call *call, struct event_origin *origin)
     const char *zone = call->parameters[0];
     g_autoptr(GError) error = NULL;
     origin->zone = zone ? zone_open(zone, &error) : g_time_zone_ref(call->server->zone);
-    if (!origin->zone)
+    if (error)
         return answer_problem(&call->answer, &problem_invalid_field, "Parameter 'tz': %s.",
                               error->message);
     return read_format(call, &origin->format);

@@ -7,7 +7,8 @@
 struct sqlite_table;
 
 /* The table must outlive the connection, which keeps statements by its SQL. */
-struct sqlite_table *sqlite_table_new(struct connection *connection, const struct table *table);
+struct sqlite_table *sqlite_table_new(struct connection *connection,
+                                      const struct table *description);
 void sqlite_table_free(struct sqlite_table *table);
 
 bool sqlite_table_create(const struct sqlite_table *table, GError **error);

@@ -12,16 +12,16 @@ enum entry_place {
 };
 
 enum {
-    ENTRY_PAYLOAD_UNIT_BYTES = 4 * KIB
+    ENTRY_PAYLOAD_UNIT_BYTES = 8 * KIB
 };
 
 /* There can be tens of millions, so this is packed to fit a 64-byte chunk of malloc's. */
 struct entry {
     struct timer timer; /* due_ms is the task's, also while the timer is not set */
     struct lane *lane;
-    uint64_t number : 53;
-    uint64_t place : 2;
-    uint64_t payload_units : 9; /* rounded down */
+    int64_t number : 54;
+    unsigned place : 2;
+    unsigned payload_units : 8; /* rounded down */
     int32_t priority;
     uint32_t heap_index;
 };

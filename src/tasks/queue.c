@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "tasks/requests.h"
 
-#define ENTRY_NUMBER_MASK ((UINT64_C(1) << 53) - 1)
+#define ENTRY_NUMBER_MASK ((INT64_C(1) << 53) - 1)
 
 static const struct problem problem_too_many_queues = { STATUS_TOO_MANY_REQUESTS,
                                                         "TOO_MANY_QUEUES" };
@@ -207,8 +207,8 @@ struct entry *entry_new(struct tasks *tasks, struct queue *queue, const struct t
     struct entry *entry = g_new(struct entry, 1);
     *entry = (struct entry){
         .timer.due_ms = task->due_ms,
-        .number = (uint64_t)task->row.number & ENTRY_NUMBER_MASK,
-        .payload_units = (uint64_t)(task->payload_bytes / ENTRY_PAYLOAD_UNIT_BYTES) & 0x1ffU,
+        .number = task->row.number & ENTRY_NUMBER_MASK,
+        .payload_units = (uint8_t)MIN(task->payload_bytes / ENTRY_PAYLOAD_UNIT_BYTES, UINT8_MAX),
         .priority = (int32_t)task->priority,
     };
     g_hash_table_add(tasks->entries, entry);
@@ -225,6 +225,6 @@ void entry_free(struct tasks *tasks, struct entry *entry)
 
 struct entry *entry_find(const struct tasks *tasks, int64_t number)
 {
-    struct entry probe = { .number = (uint64_t)number & ENTRY_NUMBER_MASK };
+    struct entry probe = { .number = number & ENTRY_NUMBER_MASK };
     return g_hash_table_lookup(tasks->entries, &probe);
 }

@@ -1,0 +1,118 @@
+/* From events to notifications, over spans of time that only a turned clock can show. */
+#include "base/duration.h"
+#include "rig.h"
+
+static const char config[] = "builtin_rules: false\n"
+                             "rules:\n"
+                             "  each: {match: {message: each}}\n"
+                             "  three: {match: {message: three},\n"
+                             "          threshold: {count: 3, within: 1m, by: [device.id]}}\n"
+                             "channels: {oncall: {webhook: {url: 'http://127.0.0.1:1/'}}}\n";
+
+static void post(struct rig *rig, const char *message, int count)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (int i = 0; i < count; i++)
+        g_string_append_printf(lines, "{\"message\":\"%s\"}\n", message);
+    g_autofree char *key = g_uuid_string_random();
+    g_assert_cmpint(rig_post_events(rig, key, lines->str).status, ==, STATUS_ACCEPTED);
+}
+
+/* The body of the notification that has gone out, or NULL. */
+static const struct json *receive(struct rig *rig, enum outcome outcome)
+{
+    struct run *run = rig_take_run(rig);
+    if (!run)
+        return NULL;
+
+    struct bytes body = arena_bytes(&rig->arena, pack_result(run->body));
+    rig_end_run(rig, run, outcome);
+    return json_parse(&rig->arena, body, JSON_DEPTH_MAX, NULL);
+}
+
+static void check_arrives_after(struct rig *rig, int64_t wait_ms, int64_t count)
+{
+    rig_wait(rig, wait_ms - 1, 10 * SECOND_MS);
+    g_assert_null(receive(rig, OUTCOME_SUCCESS));
+    rig_wait(rig, 1, 0);
+    g_assert_cmpint(rig_integer(rig, receive(rig, OUTCOME_SUCCESS), "count"), ==, count);
+}
+
+static void test_waits_and_then_sends_once_for_each_interval(void)
+{
+    g_autoptr(rig_t) rig = rig_new(config);
+    post(rig, "each", 2);
+    check_arrives_after(rig, 30 * SECOND_MS, 2);
+
+    post(rig, "each", 3);
+    rig_restart(rig);
+    check_arrives_after(rig, 5 * MINUTE_MS, 3);
+
+    rig_wait(rig, 10 * MINUTE_MS, MINUTE_MS);
+    post(rig, "each", 1);
+    check_arrives_after(rig, 30 * SECOND_MS, 1);
+}
+
+static void test_sends_the_count_that_an_alert_has_reached(void)
+{
+    g_autoptr(rig_t) rig = rig_new(config);
+    post(rig, "three", 3);
+    rig_wait(rig, 20 * SECOND_MS, 0);
+    post(rig, "three", 4);
+    rig_wait(rig, 10 * SECOND_MS, 0);
+
+    const struct json *notification = receive(rig, OUTCOME_SUCCESS);
+    g_assert_cmpint(rig_integer(rig, notification, "count"), ==, 1);
+    g_assert_cmpint(rig_integer(rig, notification, "alerts/0/count"), ==, 7);
+}
+
+static void test_gives_an_undelivered_notification_to_the_next_digest(void)
+{
+    g_autoptr(rig_t) rig = rig_new(config);
+    post(rig, "each", 150);
+    rig_wait(rig, 30 * SECOND_MS, 0);
+    int64_t start_ms = rig->now.wall_ms;
+
+    const struct json *first = receive(rig, OUTCOME_REJECTED);
+    const struct json *latest = first;
+    while (g_str_equal(rig_text(rig, latest, "id"), rig_text(rig, first, "id"))) {
+        g_assert_cmpint(rig->now.wall_ms - start_ms, <, 2 * DAY_MS);
+        rig_wait(rig, HOUR_MS, HOUR_MS);
+        latest = receive(rig, OUTCOME_ERROR);
+    }
+    g_assert_cmpint(rig->now.wall_ms - start_ms, >=, DAY_MS);
+    g_assert_cmpint(rig_integer(rig, latest, "count"), ==, 150);
+    g_assert_cmpstr(rig_text(rig, latest, "alerts"), ==, rig_text(rig, first, "alerts"));
+    g_assert_null(rig_take_run(rig));
+}
+
+static void test_leaves_no_row_in_the_end(void)
+{
+    g_autoptr(rig_t) rig = rig_new(config);
+    post(rig, "three", 4);
+    post(rig, "each", 300);
+    rig_wait(rig, 30 * SECOND_MS, 0);
+    g_assert_cmpint(rig_integer(rig, receive(rig, OUTCOME_SUCCESS), "count"), ==, 301);
+
+    rig_wait(rig, 31 * DAY_MS, DAY_MS);
+    for (guint i = 0; i < rig->schema.tables->len; i++) {
+        const struct table *table = rig->schema.tables->pdata[i];
+        g_test_message("table %s", table->name);
+        g_assert_cmpint(
+            rig_query(rig, arena_printf(&rig->arena, "SELECT count(*) FROM %s", table->name)), ==,
+            0);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/digest/waits-and-then-sends-once-for-each-interval",
+                    test_waits_and_then_sends_once_for_each_interval);
+    g_test_add_func("/digest/sends-the-count-that-an-alert-has-reached",
+                    test_sends_the_count_that_an_alert_has_reached);
+    g_test_add_func("/digest/gives-an-undelivered-notification-to-the-next-digest",
+                    test_gives_an_undelivered_notification_to_the_next_digest);
+    g_test_add_func("/digest/leaves-no-row-in-the-end", test_leaves_no_row_in_the_end);
+    return g_test_run();
+}

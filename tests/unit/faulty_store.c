@@ -1,0 +1,69 @@
+#include "faulty_store.h"
+
+#include "base/container.h"
+#include "base/error.h"
+
+static struct faulty_store *faulty_of(struct store *store)
+{
+    return CONTAINER_OF(store, struct faulty_store, store);
+}
+
+/* Counts an operation, and sets *error if it is one that fails. */
+static bool is_spared(struct faulty_store *faulty, GError **error)
+{
+    int64_t position = faulty->operation_count++ - faulty->fail_from;
+    return position < 0 || position >= faulty->fail_count || error_set(error, "a planted fault");
+}
+
+static bool claim(struct store *store, shard_set shards, struct claim *claims, GError **error)
+{
+    struct faulty_store *faulty = faulty_of(store);
+    bool is_success = is_spared(faulty, error);
+    if (is_success || faulty->do_failures_land)
+        g_assert_true(faulty->real->driver->claim(faulty->real, shards, claims, NULL));
+    return is_success;
+}
+
+static bool reserve(struct store *store, int64_t count, int64_t *first, GError **error)
+{
+    struct store *real = faulty_of(store)->real;
+    return is_spared(faulty_of(store), error) && real->driver->reserve(real, count, first, error);
+}
+
+static bool fetch(struct store *store, const struct need *need, struct page *page, GError **error)
+{
+    struct store *real = faulty_of(store)->real;
+    return is_spared(faulty_of(store), error) && real->driver->fetch(real, need, page, error);
+}
+
+static bool scan(struct store *store, const struct scan *scan, struct page *page, GError **error)
+{
+    struct store *real = faulty_of(store)->real;
+    return is_spared(faulty_of(store), error) && real->driver->scan(real, scan, page, error);
+}
+
+static bool commit(struct store *store, const struct commit *commit, GError **error)
+{
+    struct faulty_store *faulty = faulty_of(store);
+    bool is_success = is_spared(faulty, error);
+    if (is_success || faulty->do_failures_land)
+        g_assert_true(faulty->real->driver->commit(faulty->real, commit, NULL));
+    return is_success;
+}
+
+static void abandon(struct store *store)
+{
+    faulty_of(store)->real->driver->abandon(faulty_of(store)->real);
+}
+
+static void close_store(struct store *store)
+{
+    faulty_of(store)->real->driver->close(faulty_of(store)->real);
+}
+
+void faulty_store_init(struct faulty_store *faulty, struct store *real)
+{
+    static const struct store_driver driver = { claim,  reserve, fetch,      scan,
+                                                commit, abandon, close_store };
+    *faulty = (struct faulty_store){ .store.driver = &driver, .real = real };
+}

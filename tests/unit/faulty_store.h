@@ -1,0 +1,18 @@
+/* A store that passes everything on to a real one, until it is told to fail. */
+#pragma once
+
+#include "store/store.h"
+
+struct faulty_store {
+    struct store store;
+    struct store *real;
+    int64_t operation_count;
+
+    /* The operations from this count on fail, so many of them. */
+    int64_t fail_from;
+    int64_t fail_count;
+    bool do_failures_land; /* a failing write is made durable all the same */
+};
+
+/* Takes ownership of the real store. */
+void faulty_store_init(struct faulty_store *faulty, struct store *real);
