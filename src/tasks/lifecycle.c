@@ -6,7 +6,10 @@
 
 enum {
     /* After a restart, a worker gets this long to find the server again and report. */
-    RECOVERY_GRACE_MS = 5 * SECOND_MS,
+    WORKER_GRACE_MS = 5 * SECOND_MS,
+
+    /* After the store has failed, the report of a handler's run gets this long to be repeated. */
+    HANDLER_GRACE_MS = 2 * SECOND_MS,
 
     /* Further ones use up retries, in case it is this task that brings the server down. */
     FREE_INTERRUPTIONS_MAX = 10,
@@ -121,9 +124,9 @@ void task_recover(struct batch *batch, const struct task *task)
         return;
     }
     /* Whoever got the lease may still be at work, so it runs to its end. */
-    int64_t ends_ms = task->due_ms;
-    if (!queue->settings->has_handler)
-        ends_ms = MAX(ends_ms, batch->now_ms) + RECOVERY_GRACE_MS;
+    int64_t ends_ms = queue->settings->has_handler
+                          ? MAX(task->due_ms, batch->now_ms + HANDLER_GRACE_MS)
+                          : MAX(task->due_ms, batch->now_ms) + WORKER_GRACE_MS;
     lineup_set_running(entry);
     wheel_set(&batch->wheel, &entry->timer, &recovered_lease_timer, ends_ms);
 }
