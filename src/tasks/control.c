@@ -68,6 +68,9 @@ static void apply_retry(struct batch *batch, void *command)
                      task_status_names[task->status]);
         return;
     }
+    if (!tasks_require_room(batch, &ask->request, 1))
+        return;
+
     task_revive(batch, task);
     answer_whole(batch, ask, task);
 }

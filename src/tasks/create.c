@@ -4,8 +4,6 @@
 #include "tasks/lifecycle.h"
 #include "tasks/task_json.h"
 
-static const struct problem problem_backlog_full = { STATUS_TOO_MANY_REQUESTS, "BACKLOG_FULL" };
-
 static const struct task *find_known(struct batch *batch, const char *queue,
                                      const struct task_spec *spec)
 {
@@ -31,11 +29,10 @@ static size_t count_new(struct batch *batch, const struct create_request *create
 }
 
 /* A mere repeat is never refused, since its caller must learn that the first one succeeded. */
-static bool has_room(struct batch *batch, const struct create_request *create)
+static bool require_room(struct batch *batch, struct create_request *create)
 {
-    const struct tasks *tasks = tasks_of(batch);
-    int64_t room = tasks->settings->backlog_max - g_hash_table_size(tasks->entries);
-    return (int64_t)create->spec_count <= room || (int64_t)count_new(batch, create) <= MAX(room, 0);
+    return create->spec_count <= tasks_room(tasks_of(batch)) ||
+           tasks_require_room(batch, &create->request, count_new(batch, create));
 }
 
 static void create_one(struct batch *batch, struct create_request *create, struct queue *queue)
@@ -65,13 +62,8 @@ static void create_many(struct batch *batch, struct create_request *create, stru
 static void apply_create(struct batch *batch, void *command)
 {
     struct create_request *create = command;
-    if (!has_room(batch, create)) {
-        batch_refuse(batch, &create->request, &problem_backlog_full,
-                     "This would make more than %" G_GINT64_FORMAT " tasks that have not ended, "
-                     "which is limits.backlog.",
-                     tasks_of(batch)->settings->backlog_max);
+    if (!require_room(batch, create))
         return;
-    }
     struct queue *queue = queue_ensure_for(batch, &create->request, create->queue);
     if (!queue)
         return;

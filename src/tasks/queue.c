@@ -8,6 +8,7 @@
 
 static const struct problem problem_too_many_queues = { STATUS_TOO_MANY_REQUESTS,
                                                         "TOO_MANY_QUEUES" };
+static const struct problem problem_backlog_full = { STATUS_TOO_MANY_REQUESTS, "BACKLOG_FULL" };
 
 /* Live tasks are counted as they are loaded. Only the ended ones need their counts stored. */
 struct queue_row {
@@ -134,6 +135,24 @@ struct queue *queue_ensure_for(struct batch *batch, struct request *request, con
                  "There are %" G_GINT64_FORMAT " queues already, as many as limits.queues allows.",
                  tasks->settings->queues_max);
     return NULL;
+}
+
+size_t tasks_room(const struct tasks *tasks)
+{
+    return (size_t)MAX(tasks->settings->backlog_max - g_hash_table_size(tasks->entries), 0);
+}
+
+bool tasks_require_room(struct batch *batch, struct request *request, size_t count)
+{
+    const struct tasks *tasks = tasks_of(batch);
+    if (count <= tasks_room(tasks))
+        return true;
+
+    batch_refuse(batch, request, &problem_backlog_full,
+                 "This would make more than %" G_GINT64_FORMAT " tasks that have not ended, "
+                 "which is limits.backlog.",
+                 tasks->settings->backlog_max);
+    return false;
 }
 
 struct queue *queue_of(const struct entry *entry)

@@ -45,6 +45,12 @@ struct queue *queue_ensure(struct tasks *tasks, const char *name);
 /* As queue_ensure, but past the limit on queues it refuses the request, and gives NULL. */
 struct queue *queue_ensure_for(struct batch *batch, struct request *request, const char *name);
 
+/* How many more live tasks the backlog's limit allows. */
+size_t tasks_room(const struct tasks *tasks);
+
+/* Refuses the request, and gives false, if there is no room for that many more live tasks. */
+bool tasks_require_room(struct batch *batch, struct request *request, size_t count);
+
 struct queue *queue_of(const struct entry *entry);
 
 void queue_count(struct queue *queue, enum task_status status, int64_t difference);
