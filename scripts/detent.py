@@ -41,9 +41,10 @@ class Detent:
     def __init__(self, folder: Path, config: Path | None = None) -> None:
         self._log = folder / "server.log"
         self._token = secrets.token_hex()
-        self._options = ["--data", str(folder / "data"), "--listen", "127.0.0.1:0"]
+        self.command = [str(BINARY), "serve", "--data", str(folder / "data"),
+                        "--listen", "127.0.0.1:0"]
         if config:
-            self._options += ["--config", str(config)]
+            self.command += ["--config", str(config)]
         # For the server, and for any program that is to talk to it.
         self.environment = os.environ | {"DETENT_TOKEN": self._token, "no_proxy": "127.0.0.1"}
 
@@ -58,7 +59,7 @@ class Detent:
         """Returns once the server is ready. Each start takes a new port."""
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
-                [str(BINARY), "serve", *self._options], env=self.environment,
+                self.command, env=self.environment,
                 stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=log)
         try:
             self.url = wait_for("Detent to listen", self._logged_url)

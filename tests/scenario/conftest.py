@@ -1,0 +1,62 @@
+"""The fixtures. A server that dies unasked, trips a sanitizer or stops badly fails its test."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("tests.scenario.harness")
+
+from tests.scenario.harness.disks import FaultyDisk, SmallDisk  # noqa: E402
+from tests.scenario.harness.receiver import Receiver  # noqa: E402
+from tests.scenario.harness.server import Server  # noqa: E402
+from tests.scenario.harness.tasks import Queue  # noqa: E402
+
+
+@pytest.fixture
+def server(tmp_path: Path) -> Iterator[Server]:
+    """Not started yet, since most tests have a configuration of their own."""
+    with closing(Server(tmp_path)) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def shared_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
+    """Started with the defaults, for tests that only need a queue to themselves."""
+    with closing(Server(tmp_path_factory.mktemp("shared"))) as server:
+        server.start()
+        yield server
+
+
+@pytest.fixture
+def queue(shared_server: Server, tmp_path: Path) -> Queue:
+    """A new pull queue with the defaults, on the shared server."""
+    return Queue(shared_server, tmp_path.name)
+
+
+@pytest.fixture
+def jobs(server: Server) -> Queue:
+    """The queue `jobs` on the test's own server."""
+    return Queue(server, "jobs")
+
+
+@pytest.fixture
+def receiver() -> Iterator[Receiver]:
+    with Receiver() as receiver:
+        threading.Thread(target=receiver.serve_forever, args=(0.01,)).start()
+        yield receiver
+        receiver.gate.set()
+        receiver.shutdown()
+
+
+@pytest.fixture
+def faulty_disk(server: Server, tmp_path: Path) -> FaultyDisk:
+    return FaultyDisk(server, tmp_path / "cues")
+
+
+@pytest.fixture
+def small_disk(server: Server) -> Iterator[SmallDisk]:
+    with closing(SmallDisk(server)) as disk:
+        yield disk

@@ -1,0 +1,69 @@
+"""Disks that misbehave. Each must be made before its server starts."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from scripts.detent import BINARY
+from tests.scenario.harness.server import Server
+
+
+class FaultyDisk:
+    """Gives the cues that disk_faults.c describes."""
+
+    def __init__(self, server: Server, cues: Path) -> None:
+        shim = BINARY.resolve().with_name("disk_faults.so")
+        assert shim.exists(), f"{shim} is missing; `make test` builds it"
+        cues.mkdir()
+        self._cues = cues
+        server.environment |= {
+            "LD_PRELOAD": str(shim),
+            "DISK_FAULTS": str(cues),
+            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+        }
+
+    @contextmanager
+    def cue(self, name: str) -> Iterator[None]:
+        (self._cues / name).touch()
+        try:
+            yield
+        finally:
+            (self._cues / name).unlink()
+
+    def is_holding_a_sync(self) -> bool:
+        return (self._cues / "holding").exists()
+
+
+class SmallDisk:
+    """A real file system of a few megabytes as the data folder, in a namespace of its own."""
+
+    def __init__(self, server: Server) -> None:
+        server.data.mkdir()
+        script = 'mount -t tmpfs -o size=16m tmpfs "$0" && echo mounted && exec cat'
+        self._keeper = subprocess.Popen(
+            ["unshare", "--map-root-user", "--mount", "sh", "-c", script, server.data],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        assert self._keeper.stdout
+        if (said := self._keeper.stdout.readline().strip()) != "mounted":
+            self.close()
+            pytest.skip(f"cannot mount a tmpfs in a user namespace: {said}")
+
+        pid = self._keeper.pid
+        server.command[0] = str(BINARY.resolve())
+        server.command[:0] = ["nsenter", f"--target={pid}", "--user", "--mount",
+                              "--preserve-credentials"]
+        self._ballast = Path(f"/proc/{pid}/root{server.data}/ballast")
+
+    def fill(self, leave_bytes: int = 0) -> None:
+        disk = os.statvfs(self._ballast.parent)
+        self._ballast.write_bytes(bytes(disk.f_bavail * disk.f_frsize - leave_bytes))
+
+    def free(self) -> None:
+        self._ballast.unlink()
+
+    def close(self) -> None:
+        self._keeper.communicate()

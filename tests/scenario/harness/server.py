@@ -1,0 +1,163 @@
+"""The real server, watched: whatever it does wrong as a process fails the test."""
+
+import json
+import signal
+import socket
+import sqlite3
+import subprocess
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from email.message import Message
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import Any
+
+from scripts.detent import BINARY, PATIENCE_S, Detent, wait_for
+
+Json = dict[str, Any]
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: Message
+    body: bytes
+
+    def expect(self, status: int) -> Any:
+        """The body's JSON."""
+        assert self.status == status, self.body
+        return json.loads(self.body)
+
+    def expect_problem(self, status: int, code: str | None = None) -> str:
+        """The detail of what must be a problem document."""
+        problem = self.expect(status)
+        assert self.headers["Content-Type"] == "application/problem+json"
+        assert problem["status"] == status
+        assert problem["code"].isupper()
+        assert code in (None, problem["code"]), problem
+        if status in (429, 503):
+            assert int(self.headers["Retry-After"]) > 0
+        return str(problem["detail"])
+
+
+def reserve_port() -> socket.socket:
+    """Holds a port that refuses connections, and that is free only for who asks for it by name."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder
+
+
+class Server(Detent):
+    """Keeps its address across restarts, as a real one does."""
+
+    def __init__(self, folder: Path) -> None:
+        self.config = folder / "detent.yaml"
+        self.data = folder / "data"
+        super().__init__(folder, self.config)
+        self._port_holder = reserve_port()
+        self.address: tuple[str, int] = self._port_holder.getsockname()
+        self.command[self.command.index("--listen") + 1] = "%s:%d" % self.address
+        self._earlier_logs = ""
+        self._should_run = False
+        self.configure()
+
+    def configure(self, **sections: object) -> None:
+        """For the next start. JSON is YAML."""
+        self.config.write_text(json.dumps(sections, indent=1))
+
+    def start(self, **sections: object) -> None:
+        if sections:
+            self.configure(**sections)
+        self._earlier_logs = self.log()
+        super().start()
+        self._should_run = True
+
+    def stop(self) -> None:
+        self.process.terminate()
+        self.await_exit()
+
+    def await_exit(self) -> None:
+        self._should_run = False
+        try:
+            assert self.process.wait(PATIENCE_S) == 0, self.log()
+        finally:
+            super().kill()
+
+    def kill(self) -> None:
+        was_running, self._should_run = self._should_run, False
+        super().kill()
+        assert not was_running or self.process.returncode == -signal.SIGKILL, self.log()
+
+    def crash_and_restart(self) -> None:
+        self.kill()
+        self.start()
+
+    def close(self) -> None:
+        """The verdict. A sanitizer's report fails it too, since that is no line of JSON."""
+        with self._port_holder:
+            if self._should_run:
+                assert self.process.poll() is None, f"the server died:\n{self.log()}"
+                self.stop()
+            print(self.log())  # shown if the test has failed
+            self.log_records()
+
+    def log(self) -> str:
+        """Of every start so far."""
+        return self._earlier_logs + (self._log.read_text() if self._log.exists() else "")
+
+    def log_records(self) -> list[Json]:
+        return [json.loads(line) for line in self.log().split("\n")[:-1]]
+
+    @property
+    def token(self) -> str:
+        return self.environment.get("DETENT_TOKEN") or (
+            (self.data / "admin.token").read_text().strip())
+
+    def send(self, method: str, path: str, body: object = None,
+             headers: Mapping[str, str | None] = {}) -> HTTPConnection:
+        """Bytes go as they are, and any other body as JSON. A header that is None is left out."""
+        given: Json = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
+        given.update(headers)
+        chosen = {name: value for name, value in given.items() if value is not None}
+        data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+        connection = HTTPConnection(*self.address, timeout=PATIENCE_S)
+        try:
+            connection.request(method, path, data, chosen)
+        except OSError:
+            connection.close()
+            raise
+        return connection
+
+    def request(self, method: str, path: str, body: object = None,
+                headers: Mapping[str, str | None] = {}) -> Reply:
+        return read_reply(self.send(method, path, body, headers))
+
+    def await_readiness(self, status: int) -> None:
+        wait_for(f"/readyz to say {status}",
+                 lambda: self.request("GET", "/readyz").status == status)
+
+    def metric(self, name: str) -> float:
+        lines = self.request("GET", "/metrics").body.decode().splitlines()
+        (value,) = (line.split()[1] for line in lines if line.startswith(f"{name} "))
+        return float(value)
+
+    def await_metric(self, name: str, value: float) -> None:
+        wait_for(f"{name} to be {value}", lambda: self.metric(name) == value)
+
+    def count_rows(self, table: str) -> int:
+        """As an operator with a SQL shell would."""
+        with closing(sqlite3.connect(f"file:{self.data}/detent.db?mode=ro", uri=True)) as store:
+            return int(store.execute(f"SELECT count(*) FROM {table}").fetchone()[0])
+
+    def run(self, *arguments: object) -> "subprocess.CompletedProcess[str]":
+        """Runs another command to its end, with this server's environment."""
+        return subprocess.run([BINARY, *map(str, arguments)], env=self.environment, text=True,
+                              capture_output=True, timeout=PATIENCE_S)
+
+
+def read_reply(connection: HTTPConnection) -> Reply:
+    with closing(connection):
+        response = connection.getresponse()
+        return Reply(response.status, response.headers, response.read())
