@@ -4,6 +4,7 @@
  *   hold           a sync does not start until this is gone, and makes `holding` meanwhile
  *   sync-fails     a sync fails with EIO, though what was written may still reach the disk
  *   write-fails    a positioned write, which is how SQLite writes, fails with ENOSPC
+ *   slow           a positioned write takes a while
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -13,7 +14,8 @@
 #include <unistd.h>
 
 enum {
-    POLL_US = 1000
+    POLL_US = 1000,
+    SLOW_WRITE_US = 1000,
 };
 
 static int cue_folder = -1;
@@ -49,6 +51,13 @@ static void wait_while_held(void)
     unlinkat(cue_folder, "holding", 0);
 }
 
+static bool write_fails(void)
+{
+    if (is_cued("slow"))
+        usleep(SLOW_WRITE_US);
+    return fails("write-fails", ENOSPC);
+}
+
 /* The function that the one of this name stands in front of. */
 #define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
 
@@ -66,10 +75,10 @@ int fdatasync(int fildes)
 
 ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
 {
-    return fails("write-fails", ENOSPC) ? -1 : REAL(pwrite)(fd, buf, n, offset);
+    return write_fails() ? -1 : REAL(pwrite)(fd, buf, n, offset);
 }
 
 ssize_t pwrite64(int fd, const void *buf, size_t n, off64_t offset)
 {
-    return fails("write-fails", ENOSPC) ? -1 : REAL(pwrite64)(fd, buf, n, offset);
+    return write_fails() ? -1 : REAL(pwrite64)(fd, buf, n, offset);
 }

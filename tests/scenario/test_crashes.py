@@ -1,4 +1,8 @@
-"""The server is killed again and again under load, and every acknowledged task runs."""
+"""The server is killed again and again under load, and every acknowledged task runs.
+
+The disk is made slow, so that most kills land in the middle of a commit. On a fast one hardly any
+would, and a server that answered before it had written would pass.
+"""
 
 import random
 import threading
@@ -12,6 +16,7 @@ from itertools import count
 from operator import itemgetter
 
 from scripts.detent import wait_for
+from tests.scenario.harness.disks import FaultyDisk
 from tests.scenario.harness.receiver import Receiver
 from tests.scenario.harness.server import Json, Server
 from tests.scenario.harness.tasks import Queue, ids
@@ -76,32 +81,32 @@ def assert_fenced(runs: list[Json]) -> None:
         assert attempts == sorted(set(attempts))
 
 
-def test_every_acknowledged_task_runs(server: Server, receiver: Receiver) -> None:
+def test_every_acknowledged_task_runs(
+        server: Server, receiver: Receiver, faulty_disk: FaultyDisk) -> None:
     server.start(queues={"pushed": receiver.as_handler(concurrency=64, timeout="2s")})
     pulled, pushed = Queue(server, "pulled"), Queue(server, "pushed")
     load = Load()
     stop_clients, stop_workers = threading.Event(), threading.Event()
 
-    with ThreadPoolExecutor(max_workers=7) as pool:
-        threads = [
-            *(pool.submit(repeat_until, stop_clients, partial(load.submit, server, name))
-              for name in ("pulled", "pushed") * 2),
-            *(pool.submit(repeat_until, stop_workers, partial(load.work, pulled))
-              for _ in range(3)),
-        ]
+    with faulty_disk.cue("slow"), ThreadPoolExecutor(max_workers=7) as pool:
+        clients = [pool.submit(repeat_until, stop_clients, partial(load.submit, server, name))
+                   for name in ("pulled", "pushed") * 2]
+        workers = [pool.submit(repeat_until, stop_workers, partial(load.work, pulled))
+                   for _ in range(3)]
         try:
             for _ in range(KILLS):
                 goal = load.acknowledged_count() + TASKS_BETWEEN_KILLS
                 wait_for("more tasks", lambda: load.acknowledged_count() >= goal)
                 server.crash_and_restart()
             stop_clients.set()
-            wait(threads[:4])
-            wait_for("the queues to drain",
-                     lambda: {*pulled.counts(), *pushed.counts()} == {"SUCCESS"})
+            wait(clients)
+            wait_for("the queues to drain, or a worker to find a fault",
+                     lambda: {*pulled.counts(), *pushed.counts()} == {"SUCCESS"}
+                     or any(worker.done() for worker in workers))
         finally:
             stop_clients.set()
             stop_workers.set()
-            for thread in threads:
+            for thread in clients + workers:
                 thread.result()
 
     calls = [call.json for call in receiver.calls]

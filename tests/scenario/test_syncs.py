@@ -14,8 +14,8 @@ import pytest
 from scripts.detent import wait_for
 from tests.scenario.harness.clock import QUIET_S
 from tests.scenario.harness.disks import FaultyDisk
-from tests.scenario.harness.events import ALARMS, alarm, channel
-from tests.scenario.harness.receiver import Receiver
+from tests.scenario.harness.events import ALARMS, alarm, channel, post_events
+from tests.scenario.harness.receiver import Answer, Receiver
 from tests.scenario.harness.server import Json, Server, read_reply
 from tests.scenario.harness.tasks import Queue, ids
 
@@ -84,14 +84,17 @@ def test_no_handler_is_called_before_its_lease_is_synced(
     assert receiver.await_calls(2)[1].json["id"] == "second"
 
 
-def test_not_even_a_critical_alert_leaves_before_its_sync(
+def test_no_notification_leaves_before_its_lease_is_synced(
         server: Server, receiver: Receiver, faulty_disk: FaultyDisk) -> None:
-    server.start(rules=ALARMS, channels={"oncall": channel(receiver)})
+    """It takes a retry, whose lease has a sync to itself; a first call follows several."""
+    server.start(rules=ALARMS, channels={"oncall": channel(receiver, every="1h")})
+    receiver.script = [Answer(503, {"Retry-After": "2"})]
+    post_events(server, alarm("smoke")).expect(202)
+    wait_for("the failure to be recorded", lambda: server.count_rows("attempts"))
+
     with faulty_disk.cue("hold"):
-        connection = server.send("POST", "/v1/events", alarm("fire"))
-        assert_held_back(server, faulty_disk, lambda: bool(receiver.calls))
-    read_reply(connection).expect(202)
-    receiver.await_calls(1)
+        assert_held_back(server, faulty_disk, lambda: len(receiver.calls) > 1)
+    receiver.await_calls(2)
 
 
 def test_requests_that_wait_together_share_a_commit(
