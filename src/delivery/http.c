@@ -269,6 +269,7 @@ void http_client_post(struct http_client *client, const struct http_post *post, 
 
     struct timeval timeout = { .tv_sec = post->timeout_ms / SECOND_MS,
                                .tv_usec = post->timeout_ms % SECOND_MS * 1000 };
+    event_base_update_cache_time(client->loop); /* else it counts from the start of this turn */
     evtimer_add(call->deadline, &timeout);
     list_append(&client->awaited, &call->link);
     transfers_add(client->transfers, call->transfer);

@@ -28,6 +28,9 @@ static struct event_base *new_loop(void)
     /* A request turns reading and writing on and off; the change list folds those into one call. */
     struct event_config *options = event_config_new();
     event_config_set_flag(options, EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST | EVENT_BASE_FLAG_NOLOCK);
+
+    /* By the default clock, which moves in steps of milliseconds, a timeout can come early. */
+    event_config_set_flag(options, EVENT_BASE_FLAG_PRECISE_TIMER);
     struct event_base *loop = event_base_new_with_config(options);
     event_config_free(options);
     return loop;

@@ -85,16 +85,19 @@ def test_retry_after_is_obeyed(server: Server, jobs: Queue, receiver: Receiver) 
     assert second.received_ms >= first.received_ms + 1000
 
 
-def test_a_silent_handler_times_out_and_is_retried(
+def test_a_silent_handler_is_timed_out_never_early_and_retried(
         server: Server, jobs: Queue, receiver: Receiver) -> None:
-    server.start(queues={"jobs": receiver.as_handler(timeout="200ms", retry=AT_ONCE)})
+    """Calls overlap, so that the server is often awake just before one's time is up."""
+    server.start(queues={"jobs": receiver.as_handler(timeout="51ms", concurrency=20,
+                                                     retry={"max": 9, "max_backoff": "5ms"})})
     receiver.gate.clear()
-    jobs.create("a", max_retries=1)
+    jobs.post([{"id": str(number), "delay": f"{3 * number}ms"} for number in range(20)]).expect(200)
 
-    task = jobs.await_status("a", "FAILED")
-    assert outcomes(task) == ["TIMEOUT", "TIMEOUT"]
-    for attempt in task["history"]:
-        assert to_ms(attempt["ended_at"]) - to_ms(attempt["started_at"]) >= 200
+    for number in range(20):
+        task = jobs.await_status(str(number), "FAILED")
+        assert outcomes(task) == ["TIMEOUT"] * 10
+        for attempt in task["history"]:
+            assert to_ms(attempt["ended_at"]) - to_ms(attempt["started_at"]) >= 51
 
 
 def test_a_refused_connection_is_retried(server: Server, jobs: Queue) -> None:
