@@ -77,6 +77,12 @@ static void end_lease(struct batch *batch, struct timer *timer)
 
 static void end_recovered_lease(struct batch *batch, struct timer *timer)
 {
+    /* No report can get through while the shard is being loaded. */
+    const struct entry *entry = CONTAINER_OF(timer, struct entry, timer);
+    if (!shards_contain(batch->serving, queue_of(entry)->shard)) {
+        wheel_set(&batch->wheel, timer, timer->type, batch->now_ms + WORKER_GRACE_MS);
+        return;
+    }
     lapse_with(batch, timer,
                (struct verdict){ OUTCOME_INTERRUPTED, "the server stopped during the attempt" });
 }

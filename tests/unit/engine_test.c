@@ -124,6 +124,24 @@ static void test_serves_small_shards_while_a_big_one_loads(void)
     g_assert_cmpstr(rig_text(rig, rig_reply(rig, &big.request).body, "tasks/0/id"), ==, urgent.id);
 }
 
+static void test_takes_a_report_that_waited_for_a_slow_load(void)
+{
+    g_autoptr(rig_t) rig = rig_new("");
+    rig_create(rig, "q", spec_of("a", 0));
+    int64_t token = rig_integer(rig, rig_lease(rig, "q", SECOND_MS).body, "tasks/0/token");
+    create_many(rig, "q", 9000);
+    rig_restart(rig);
+
+    struct report_request report = { .queue = "q", .report = { "a", token } };
+    rig_submit(rig, &report.request, &task_report_command, "q");
+    while (report.request.answer.status == 0) {
+        rig_step(rig);
+        rig->now.wall_ms += MINUTE_MS;
+        rig->now.monotonic_ms += MINUTE_MS;
+    }
+    g_assert_cmpint(rig_reply(rig, &report.request).status, ==, STATUS_OK);
+}
+
 static void test_runs_a_task_at_its_millisecond_years_later(void)
 {
     g_autoptr(rig_t) rig = rig_new("");
@@ -254,6 +272,8 @@ int main(int argc, char **argv)
                     test_drops_only_the_shards_of_a_failed_batch);
     g_test_add_func("/engine/serves-small-shards-while-a-big-one-loads",
                     test_serves_small_shards_while_a_big_one_loads);
+    g_test_add_func("/engine/takes-a-report-that-waited-for-a-slow-load",
+                    test_takes_a_report_that_waited_for_a_slow_load);
     g_test_add_func("/engine/runs-a-task-at-its-millisecond-years-later",
                     test_runs_a_task_at_its_millisecond_years_later);
     g_test_add_func("/engine/follows-a-clock-that-is-set-back",
