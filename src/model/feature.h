@@ -10,7 +10,8 @@ struct feature {
     const struct table *const *tables;
     const struct message_type *const *messages;
 
-    /* The state is what the feature keeps in memory, for one engine. `settings` outlives it. */
+    /* The state is what the feature keeps in memory, for one engine. `settings` lasts until it is
+     * replaced. */
     void *(*state_new)(const void *settings);
     void (*state_free)(void *state);
 
@@ -23,6 +24,9 @@ struct feature {
 
     /* The shard is loaded whole, and now serves. May be NULL. */
     void (*start)(struct batch *batch, unsigned shard);
+
+    /* Takes new settings. The old ones last until this batch ends. May be NULL. */
+    void (*configure)(struct batch *batch, const void *settings);
 
     /* The server is stopping: answer what waits. May be NULL. */
     void (*drain)(struct batch *batch);

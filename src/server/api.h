@@ -1,22 +1,10 @@
-/* The handlers of the routes. Each ends its call, at once or later. */
+/* The tables of routes. */
 #pragma once
 
-#include "server/call.h"
+#include "server/route.h"
 
-void api_task_create(struct call *call);
-void api_task_get(struct call *call);
-void api_task_cancel(struct call *call);
-void api_task_retry(struct call *call);
-void api_queue_get(struct call *call);
-
-void api_lease(struct call *call);
-void api_complete(struct call *call);
-void api_fail(struct call *call);
-void api_extend(struct call *call);
-
-void api_events_post(struct call *call);
-void api_alerts_list(struct call *call);
-
-void api_health(struct call *call);
-void api_ready(struct call *call);
-void api_metrics(struct call *call);
+extern const struct route task_routes[];
+extern const struct route work_routes[];
+extern const struct route event_routes[];
+extern const struct route alert_routes[];
+extern const struct route health_routes[];

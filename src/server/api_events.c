@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/zone.h"
 #include "server/api.h"
+#include "server/query.h"
 #include "server/server.h"
 
 /* A small body is read even while new work is refused, since it may hold a critical alert. */
@@ -59,7 +60,7 @@ static bool read_origin(struct call *call, struct event_origin *origin)
     origin->sender = arena_text(&call->arena, address);
     origin->received_ms = g_get_real_time() / 1000;
 
-    const char *zone = call->parameters[0];
+    const char *zone = query_get(call, "tz");
     g_autoptr(GError) error = NULL;
     origin->zone = zone ? zone_open(zone, &error) : g_time_zone_ref(call->server->zone);
     if (error)
@@ -86,8 +87,7 @@ static void read_events(void *context)
     struct call *call = posting->call;
     struct ingest_request *ingest = &posting->ingest;
     ingest->idempotency.fingerprint = idempotency_fingerprint(call->body);
-    intake_init(&ingest->intake, call->body, &ingest->origin, &call->server->config->alerts,
-                &call->answer);
+    intake_init(&ingest->intake, call->body, &ingest->origin, &call->config->alerts, &call->answer);
 }
 
 static void submit_events(void *context)
@@ -117,7 +117,7 @@ static void release_posting(struct call *call)
     g_clear_pointer(&ingest->origin.zone, g_time_zone_unref);
 }
 
-void api_events_post(struct call *call)
+static void post_events(struct call *call)
 {
     struct posting *posting = ARENA_NEW(&call->arena, struct posting, 1);
     posting->call = call;
@@ -132,3 +132,8 @@ void api_events_post(struct call *call)
     else
         call_finish(call);
 }
+
+const struct route event_routes[] = {
+    { METHOD_POST, "/v1/events", SCOPE_INGEST, post_events, { "tz" } },
+    { 0 },
+};

@@ -21,12 +21,12 @@ static void finish_with_status(struct call *call, const char *status)
     call_finish(call);
 }
 
-void api_health(struct call *call)
+static void get_health(struct call *call)
 {
     finish_with_status(call, "alive");
 }
 
-void api_ready(struct call *call)
+static void get_readiness(struct call *call)
 {
     if (call->server->is_stopping)
         call_refuse(call, &problem_not_ready, "The server is stopping.");
@@ -77,7 +77,7 @@ static void put_counters(GString *out, const struct counters *counters)
                                outcome_names[outcome], counters->runs[outcome]);
 }
 
-void api_metrics(struct call *call)
+static void get_metrics(struct call *call)
 {
     const struct server *server = call->server;
     GString *out = answer_begin(&call->answer, STATUS_OK);
@@ -90,3 +90,10 @@ void api_metrics(struct call *call)
     call->content_type = "text/plain; version=0.0.4; charset=utf-8";
     call_finish(call);
 }
+
+const struct route health_routes[] = {
+    { METHOD_GET, "/healthz", SCOPE_NONE, get_health },
+    { METHOD_GET, "/readyz", SCOPE_NONE, get_readiness },
+    { METHOD_GET, "/metrics", SCOPE_READ, get_metrics },
+    { 0 },
+};

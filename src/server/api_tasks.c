@@ -74,7 +74,7 @@ static bool read_create(struct call *call, struct create_request *create)
                             : read_spec(call, body, create->specs, NULL);
 }
 
-void api_task_create(struct call *call)
+static void create_tasks(struct call *call)
 {
     struct create_request *create = ARENA_NEW(&call->arena, struct create_request, 1);
     if (call_admit_new_work(call) && read_create(call, create))
@@ -97,22 +97,31 @@ static void submit(struct call *call, const struct command_type *type)
     call_submit(call, &ask->request, type, shard_of(call->queue));
 }
 
-void api_task_get(struct call *call)
+static void get_task(struct call *call)
 {
     submit(call, &task_get_command);
 }
 
-void api_task_cancel(struct call *call)
+static void cancel_task(struct call *call)
 {
     submit(call, &task_cancel_command);
 }
 
-void api_task_retry(struct call *call)
+static void retry_task(struct call *call)
 {
     submit(call, &task_retry_command);
 }
 
-void api_queue_get(struct call *call)
+static void get_queue(struct call *call)
 {
     submit(call, &queue_get_command);
 }
+
+const struct route task_routes[] = {
+    { METHOD_POST, "/v1/queues/{queue}/tasks", SCOPE_SUBMIT, create_tasks },
+    { METHOD_GET, "/v1/queues/{queue}/tasks/{id}", SCOPE_READ, get_task },
+    { METHOD_DELETE, "/v1/queues/{queue}/tasks/{id}", SCOPE_SUBMIT, cancel_task },
+    { METHOD_POST, "/v1/queues/{queue}/tasks/{id}/retry", SCOPE_SUBMIT, retry_task },
+    { METHOD_GET, "/v1/queues/{queue}", SCOPE_READ, get_queue },
+    { 0 },
+};

@@ -28,19 +28,24 @@ struct report_body {
         "result", FIELD_JSON, REPORT(report.verdict.result), 0, TASK_RESULT_BYTES_MAX \
     }
 
-static const struct field complete_fields[] = { TOKEN_FIELD, RESULT_FIELD, { 0 } };
+#define OUTPUT_FIELD                                                                  \
+    {                                                                                 \
+        "output", FIELD_TEXT, REPORT(report.verdict.output), 0, TASK_OUTPUT_BYTES_MAX \
+    }
+
+static const struct field complete_fields[] = { TOKEN_FIELD, RESULT_FIELD, OUTPUT_FIELD, { 0 } };
 
 static const struct field completion_fields[] = {
     { "id", FIELD_NAME, REPORT(report.id), 1, TASK_ID_BYTES_MAX, .is_required = true },
     TOKEN_FIELD,
     RESULT_FIELD,
+    OUTPUT_FIELD,
     { 0 },
 };
 
 static const struct field fail_fields[] = {
-    TOKEN_FIELD,
-    { "error", FIELD_TEXT, REPORT(report.verdict.error), 0, TASK_ERROR_BYTES_MAX },
-    { "retry", FIELD_BOOLEAN, REPORT(may_retry) },
+    TOKEN_FIELD,  { "error", FIELD_TEXT, REPORT(report.verdict.error), 0, TASK_ERROR_BYTES_MAX },
+    OUTPUT_FIELD, { "retry", FIELD_BOOLEAN, REPORT(may_retry) },
     { 0 },
 };
 
@@ -70,17 +75,17 @@ static void submit_report(struct call *call, const struct command_type *type,
     call_submit(call, &ask->request, type, shard_of(call->queue));
 }
 
-void api_complete(struct call *call)
+static void complete_task(struct call *call)
 {
     submit_report(call, &task_report_command, complete_fields, OUTCOME_SUCCESS);
 }
 
-void api_fail(struct call *call)
+static void fail_task(struct call *call)
 {
     submit_report(call, &task_report_command, fail_fields, OUTCOME_ERROR);
 }
 
-void api_extend(struct call *call)
+static void extend_lease(struct call *call)
 {
     submit_report(call, &task_extend_command, extend_fields, OUTCOME_SUCCESS);
 }
@@ -130,7 +135,7 @@ static void begin_long_poll(struct call *call, struct lease_request *lease)
     call_watch_for_hang_up(call);
 }
 
-void api_lease(struct call *call)
+static void lease_tasks(struct call *call)
 {
     struct lease_body *said = ARENA_NEW(&call->arena, struct lease_body, 1);
     struct lease_request *lease = &said->lease;
@@ -148,3 +153,11 @@ void api_lease(struct call *call)
     lease->request.weight_bytes = lease->completion_count * LEASED_TASK_WEIGHT_BYTES;
     call_submit(call, &lease->request, &task_lease_command, shard_of(call->queue));
 }
+
+const struct route work_routes[] = {
+    { METHOD_POST, "/v1/queues/{queue}/lease", SCOPE_WORK, lease_tasks },
+    { METHOD_POST, "/v1/queues/{queue}/tasks/{id}/complete", SCOPE_WORK, complete_task },
+    { METHOD_POST, "/v1/queues/{queue}/tasks/{id}/fail", SCOPE_WORK, fail_task },
+    { METHOD_POST, "/v1/queues/{queue}/tasks/{id}/extend", SCOPE_WORK, extend_lease },
+    { 0 },
+};

@@ -25,6 +25,7 @@ struct call *call_new(struct server *server, struct evhttp_request *http)
     struct call *call = g_new(struct call, 1);
     *call = (struct call){
         .server = server,
+        .config = config_ref(server->config),
         .http = http,
         .body = { length > 0 ? (const char *)evbuffer_pullup(input, -1) : "", length },
     };
@@ -87,6 +88,7 @@ void call_finish(struct call *call)
     server->counters.answers[call->answer.status / 100]++;
     server->load.call_count--;
     server->load.body_bytes -= call->body.length;
+    config_unref(call->config);
     answer_deinit(&call->answer);
     arena_deinit(&call->arena);
     g_free(call);

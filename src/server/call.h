@@ -7,17 +7,20 @@
 #include <event2/http.h>
 
 enum {
-    CALL_PARAMETERS_MAX = 2
+    CALL_PARAMETERS_MAX = 6
 };
 
 struct call {
     struct server *server;
+    const struct route *route;
+    const struct config *config; /* as it was when the call came; any thread may read it */
     struct evhttp_request *http; /* NULL once the client has hung up on a long poll */
     struct arena arena;
     struct bytes body; /* lasts as long as `http` */
 
     /* From the path, decoded and checked. */
     const char *queue;
+    const char *name;
     const char *id;
 
     /* In the order that the route names them; NULL where the query has none. */

@@ -58,7 +58,7 @@ static void release_rule(void *rule)
 
 static struct config *config_new(void)
 {
-    struct config *config = g_new(struct config, 1);
+    struct config *config = g_atomic_rc_box_new(struct config);
     *config = config_default;
     config->tasks.queues = g_hash_table_new(g_str_hash, g_str_equal);
     config->alerts.rules = g_ptr_array_new_with_free_func(release_rule);
@@ -67,16 +67,24 @@ static struct config *config_new(void)
     return config;
 }
 
-void config_free(struct config *config)
+static void clear_config(void *data)
 {
-    if (!config)
-        return;
+    struct config *config = data;
     g_hash_table_unref(config->endpoints);
     g_ptr_array_unref(config->alerts.channels);
     g_ptr_array_unref(config->alerts.rules);
     g_hash_table_unref(config->tasks.queues);
     arena_deinit(&config->arena);
-    g_free(config);
+}
+
+const struct config *config_ref(const struct config *config)
+{
+    return g_atomic_rc_box_acquire((void *)config);
+}
+
+void config_unref(const struct config *config)
+{
+    g_atomic_rc_box_release_full((void *)config, clear_config);
 }
 
 static bool read_text(struct config *config, struct bytes text, const char *path, GError **error)

@@ -1,4 +1,4 @@
-/* The configuration: read once, checked whole, and constant from then on. */
+/* A configuration: checked whole, and constant from then on. A reload makes a new one. */
 #pragma once
 
 #include "alerts/settings.h"
@@ -21,5 +21,7 @@ struct config *config_load(const char *path, GError **error);
 /* The same for a file's text; `path` only names it in errors. */
 struct config *config_parse(struct bytes text, const char *path, GError **error);
 
-void config_free(struct config *config);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(config_t, config_free)
+/* A configuration lasts until its last reference is gone. The first is its maker's. */
+const struct config *config_ref(const struct config *config);
+void config_unref(const struct config *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(config_t, config_unref)

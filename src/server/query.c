@@ -1,6 +1,23 @@
 #include "server/query.h"
 
-bool query_read(struct call *call, const char *const *names)
+#include "server/route.h"
+
+/* CALL_PARAMETERS_MAX if the route has none of that name. */
+static size_t index_of(const struct route *route, const char *name)
+{
+    for (size_t i = 0; route->parameters[i]; i++)
+        if (g_str_equal(route->parameters[i], name))
+            return i;
+    return CALL_PARAMETERS_MAX;
+}
+
+const char *query_get(const struct call *call, const char *name)
+{
+    size_t index = index_of(call->route, name);
+    return index < CALL_PARAMETERS_MAX ? call->parameters[index] : NULL;
+}
+
+bool query_read(struct call *call)
 {
     const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(call->http));
     if (!query)
@@ -15,10 +32,8 @@ bool query_read(struct call *call, const char *const *names)
         if (!g_uri_params_iter_next(&parameters, &name, &value, &error))
             return !error || answer_problem(&call->answer, &problem_invalid_field,
                                             "The query is malformed: %s.", error->message);
-        size_t i = 0;
-        while (names[i] && !g_str_equal(names[i], name))
-            i++;
-        if (!names[i])
+        size_t i = index_of(call->route, name);
+        if (i == CALL_PARAMETERS_MAX)
             return answer_problem(&call->answer, &problem_unknown_field,
                                   "There is no query parameter '%s'.", name);
         call->parameters[i] = arena_text(&call->arena, value);

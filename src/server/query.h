@@ -3,6 +3,9 @@
 
 #include "server/call.h"
 
-/* Fills the call's parameters with the decoded values of these names, which end in NULL. False,
- * with the refusal in the call's answer, if the query has any other or is malformed. */
-bool query_read(struct call *call, const char *const *names);
+/* Decodes those that the call's route names. False, with the refusal in the call's answer, if the
+ * query has any other or is malformed. */
+bool query_read(struct call *call);
+
+/* NULL if the query lacks it. */
+const char *query_get(const struct call *call, const char *name);

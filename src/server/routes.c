@@ -11,48 +11,35 @@
 static const struct problem problem_unauthorized = { STATUS_UNAUTHORIZED, "UNAUTHORIZED" };
 static const struct problem problem_method = { STATUS_METHOD_NOT_ALLOWED, "METHOD_NOT_ALLOWED" };
 
-#define GET (EVHTTP_REQ_GET | EVHTTP_REQ_HEAD)
-#define POST EVHTTP_REQ_POST
-#define DELETE EVHTTP_REQ_DELETE
-
-static const struct route {
-    unsigned methods;
-    const char *path; /* a star stands for one segment: first the queue, then the task's id */
-    void (*handle)(struct call *call);
-    const char *parameters[CALL_PARAMETERS_MAX + 1];
-    bool is_public;
-} routes[] = {
-    { POST, "/v1/queues/*/tasks", api_task_create },
-    { POST, "/v1/queues/*/lease", api_lease },
-    { POST, "/v1/queues/*/tasks/*/complete", api_complete },
-    { POST, "/v1/queues/*/tasks/*/fail", api_fail },
-    { POST, "/v1/queues/*/tasks/*/extend", api_extend },
-    { POST, "/v1/queues/*/tasks/*/retry", api_task_retry },
-    { GET, "/v1/queues/*/tasks/*", api_task_get },
-    { DELETE, "/v1/queues/*/tasks/*", api_task_cancel },
-    { GET, "/v1/queues/*", api_queue_get },
-    { POST, "/v1/events", api_events_post, { "tz" } },
-    { GET, "/v1/alerts", api_alerts_list, { "limit", "before" } },
-    { GET, "/metrics", api_metrics },
-    { GET, "/healthz", api_health, .is_public = true },
-    { GET, "/readyz", api_ready, .is_public = true },
+const struct route *const route_tables[] = {
+    task_routes, work_routes, event_routes, alert_routes, health_routes, NULL,
 };
 
-/* The path's segments that the stars stood for, still percent-encoded. */
+/* The path's segments that the route's placeholders stood for, still percent-encoded. */
 struct captures {
-    struct bytes segments[2];
-    size_t count;
+    struct bytes queue;
+    struct bytes name;
+    struct bytes id;
 };
+
+static struct bytes *capture_for(struct captures *captures, const char *placeholder)
+{
+    if (g_str_has_prefix(placeholder, "{queue}"))
+        return &captures->queue;
+    return g_str_has_prefix(placeholder, "{name}") ? &captures->name : &captures->id;
+}
 
 static bool match_path(const char *pattern, const char *path, struct captures *captures)
 {
-    captures->count = 0;
+    *captures = (struct captures){ 0 };
     for (; *pattern; pattern++) {
-        size_t length = *pattern == '*' ? strcspn(path, "/") : *pattern == *path;
+        size_t length = *pattern == '{' ? strcspn(path, "/") : *pattern == *path;
         if (length == 0)
             return false;
-        if (*pattern == '*')
-            captures->segments[captures->count++] = (struct bytes){ path, length };
+        if (*pattern == '{') {
+            *capture_for(captures, pattern) = (struct bytes){ path, length };
+            pattern = strchr(pattern, '}');
+        }
         path += length;
     }
     return *path == '\0';
@@ -60,9 +47,10 @@ static bool match_path(const char *pattern, const char *path, struct captures *c
 
 static const struct route *find_route(unsigned methods, const char *path, struct captures *captures)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(routes); i++)
-        if ((routes[i].methods & methods) && match_path(routes[i].path, path, captures))
-            return &routes[i];
+    for (const struct route *const *table = route_tables; *table; table++)
+        for (const struct route *route = *table; route->path; route++)
+            if ((route->methods & methods) && match_path(route->path, path, captures))
+                return route;
     return NULL;
 }
 
@@ -71,7 +59,12 @@ static void refuse_unrouted(struct call *call, const char *path)
     static const struct {
         unsigned methods;
         const char *names;
-    } known[] = { { GET, "GET, HEAD" }, { POST, "POST" }, { DELETE, "DELETE" } };
+    } known[] = {
+        { METHOD_GET, "GET, HEAD" },
+        { METHOD_POST, "POST" },
+        { METHOD_PUT, "PUT" },
+        { METHOD_DELETE, "DELETE" },
+    };
 
     g_autoptr(GString) allowed = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
@@ -108,13 +101,21 @@ static const char *decode_segment(struct arena *arena, struct bytes segment)
 }
 
 /* The server's own queues can be looked at, but not changed. */
-static bool read_queue(struct call *call, const struct route *route, struct bytes segment)
+static bool read_queue(struct call *call, struct bytes segment)
 {
     call->queue = decode_segment(&call->arena, segment);
-    bool is_internal = route->methods == GET && *call->queue == QUEUE_INTERNAL_MARK;
+    bool is_internal = call->route->methods == METHOD_GET && *call->queue == QUEUE_INTERNAL_MARK;
     return queue_name_is_valid(call->queue + is_internal) ||
            answer_problem(&call->answer, &problem_invalid_field,
                           "The path's 'queue' must be " QUEUE_NAME_RULE);
+}
+
+static bool read_name(struct call *call, struct bytes segment)
+{
+    call->name = decode_segment(&call->arena, segment);
+    return queue_name_is_valid(call->name) ||
+           answer_problem(&call->answer, &problem_invalid_field,
+                          "The path's 'name' must be " QUEUE_NAME_RULE);
 }
 
 static bool read_id(struct call *call, struct bytes segment)
@@ -127,12 +128,12 @@ static bool read_id(struct call *call, struct bytes segment)
                           TASK_ID_BYTES_MAX);
 }
 
-static bool read_target(struct call *call, const struct route *route,
-                        const struct captures *captures)
+static bool read_target(struct call *call, const struct captures *captures)
 {
-    return (captures->count < 1 || read_queue(call, route, captures->segments[0])) &&
-           (captures->count < 2 || read_id(call, captures->segments[1])) &&
-           (route->is_public || query_read(call, route->parameters));
+    return (!captures->queue.data || read_queue(call, captures->queue)) &&
+           (!captures->name.data || read_name(call, captures->name)) &&
+           (!captures->id.data || read_id(call, captures->id)) &&
+           (call->route->scope == SCOPE_NONE || query_read(call));
 }
 
 void routes_handle(struct evhttp_request *http, void *server)
@@ -143,11 +144,12 @@ void routes_handle(struct evhttp_request *http, void *server)
 
     struct captures captures = { 0 };
     const struct route *route = find_route(evhttp_request_get_command(http), path, &captures);
-    if (!(route && route->is_public) && !is_authorized(call))
+    call->route = route;
+    if (!(route && route->scope == SCOPE_NONE) && !is_authorized(call))
         call_refuse(call, &problem_unauthorized, "Send the header 'Authorization: Bearer TOKEN'.");
     else if (!route)
         refuse_unrouted(call, path);
-    else if (read_target(call, route, &captures))
+    else if (read_target(call, &captures))
         route->handle(call);
     else
         call_finish(call);

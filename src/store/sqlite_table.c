@@ -9,8 +9,11 @@ struct sqlite_table {
     const char *insert;
     const char *delete;
     const char *get;
-    const char *scans[SCAN_NEWEST + 1];
-    GHashTable *updates; /* set of columns -> SQL */
+    const char *scan_live;
+    const char *scan_expired;
+    const char *find_floor;
+    GHashTable *listings; /* condition -> SQL */
+    GHashTable *updates;  /* set of columns -> SQL */
 };
 
 /* Column i is always parameter i + 1, so one loop binds every statement. */
@@ -73,6 +76,7 @@ struct sqlite_table *sqlite_table_new(struct connection *connection,
     table->connection = connection;
     table->description = description;
     table->updates = g_hash_table_new(NULL, NULL);
+    table->listings = g_hash_table_new(g_str_hash, g_str_equal);
 
     /* OR FAIL spares each statement a journal of its own; a failure ends the transaction anyway. */
     g_autofree char *names = list_columns(description, UINT32_MAX, FORM_NAME);
@@ -81,17 +85,21 @@ struct sqlite_table *sqlite_table_new(struct connection *connection,
                                  description->name, names, parameters);
     table->delete = arena_printf(&table->sql, "DELETE FROM %s WHERE number = ?", description->name);
     table->get = make_select(table, "number = ?");
-    table->scans[SCAN_LIVE] =
+    table->scan_live =
         make_select(table, "number > ? AND shard = ? AND expires_ms IS NULL ORDER BY number");
-    table->scans[SCAN_EXPIRED] =
+    table->scan_expired =
         make_select(table, "expires_ms <= ? AND (? >> shard) & 1 ORDER BY expires_ms");
-    table->scans[SCAN_NEWEST] = make_select(table, "number < ? ORDER BY number DESC");
+    table->find_floor = arena_printf(
+        &table->sql,
+        "SELECT (SELECT number FROM %s WHERE number < ? ORDER BY number DESC LIMIT 1 OFFSET %d)",
+        description->name, SCAN_FILTERED_ROWS_MAX - 1);
     return table;
 }
 
 void sqlite_table_free(struct sqlite_table *table)
 {
     g_hash_table_unref(table->updates);
+    g_hash_table_unref(table->listings);
     arena_deinit(&table->sql);
     g_free(table);
 }
@@ -195,17 +203,65 @@ bool sqlite_table_get(const struct sqlite_table *table, int64_t number, struct p
     return statement && read_rows(table, statement, &(struct scan){ .rows_max = 1 }, page, error);
 }
 
-bool sqlite_table_scan(const struct sqlite_table *table, const struct scan *scan, struct page *page,
+static const char *listing_sql(struct sqlite_table *table, const struct filter *filters)
+{
+    g_autoptr(GString) condition = g_string_new("number < ? AND number >= ?");
+    for (size_t i = 0; i < SCAN_FILTERS_MAX; i++)
+        if (filters[i].value)
+            g_string_append_printf(condition, " AND %s = ?", filters[i].column);
+    g_string_append(condition, " ORDER BY number DESC");
+
+    const char *sql = g_hash_table_lookup(table->listings, condition->str);
+    if (!sql) {
+        sql = make_select(table, condition->str);
+        g_hash_table_insert(table->listings, arena_text(&table->sql, condition->str), (char *)sql);
+    }
+    return sql;
+}
+
+static bool has_filter(const struct scan *scan)
+{
+    for (size_t i = 0; i < SCAN_FILTERS_MAX; i++)
+        if (scan->filters[i].value)
+            return true;
+    return false;
+}
+
+static bool scan_newest(struct sqlite_table *table, const struct scan *scan, struct page *page,
+                        GError **error)
+{
+    int64_t floor = 0;
+    if (has_filter(scan) && !connection_query(table->connection, table->find_floor,
+                                              INTEGERS(scan->from), &floor, error))
+        return false;
+
+    sqlite3_stmt *statement = connection_bind(table->connection, listing_sql(table, scan->filters),
+                                              INTEGERS(scan->from, floor), error);
+    int parameter = 2;
+    for (size_t i = 0; statement && i < SCAN_FILTERS_MAX; i++)
+        if (scan->filters[i].value)
+            sqlite3_bind_text(statement, ++parameter, scan->filters[i].value, -1, SQLITE_STATIC);
+    if (!statement || !read_rows(table, statement, scan, page, error))
+        return false;
+
+    page->next_from =
+        page->is_cut ? ((const struct row *)page->rows->pdata[page->rows->len - 1])->number : floor;
+    page->is_cut = page->next_from != 0;
+    return true;
+}
+
+bool sqlite_table_scan(struct sqlite_table *table, const struct scan *scan, struct page *page,
                        GError **error)
 {
-    shard_set shards = scan->shards;
-    int64_t selector = scan->kind == SCAN_LIVE ? shards_pop(&shards) : (int64_t)shards;
-    struct integers parameters = INTEGERS(scan->from, selector);
     if (scan->kind == SCAN_NEWEST)
-        parameters.count = 1;
+        return scan_newest(table, scan, page, error);
 
+    shard_set shards = scan->shards;
+    bool is_live = scan->kind == SCAN_LIVE;
+    int64_t selector = is_live ? shards_pop(&shards) : (int64_t)shards;
     sqlite3_stmt *statement =
-        connection_bind(table->connection, table->scans[scan->kind], parameters, error);
+        connection_bind(table->connection, is_live ? table->scan_live : table->scan_expired,
+                        INTEGERS(scan->from, selector), error);
     return statement && read_rows(table, statement, scan, page, error);
 }
 

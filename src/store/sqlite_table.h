@@ -16,7 +16,7 @@ bool sqlite_table_create(const struct sqlite_table *table, GError **error);
 /* Adds the row to the page, if there is one. */
 bool sqlite_table_get(const struct sqlite_table *table, int64_t number, struct page *page,
                       GError **error);
-bool sqlite_table_scan(const struct sqlite_table *table, const struct scan *scan, struct page *page,
+bool sqlite_table_scan(struct sqlite_table *table, const struct scan *scan, struct page *page,
                        GError **error);
 
 bool sqlite_table_write(struct sqlite_table *table, const struct change *change, GError **error);

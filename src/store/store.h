@@ -22,21 +22,36 @@ enum scan_kind {
     SCAN_NEWEST,  /* any rows with a number below `from`, highest first */
 };
 
+enum {
+    SCAN_FILTERS_MAX = 4,
+
+    /* A filter has no index, so a scan with one stops after looking at this many rows. */
+    SCAN_FILTERED_ROWS_MAX = 50000,
+};
+
+/* A text or choice column that must have this value. */
+struct filter {
+    const char *column;
+    const char *value;
+};
+
 struct scan {
     const struct table *table;
     enum scan_kind kind;
     shard_set shards;
     int64_t from;
     size_t rows_max;
-    size_t bytes_max; /* the row that crosses this is the last */
+    size_t bytes_max;                        /* the row that crosses this is the last */
+    struct filter filters[SCAN_FILTERS_MAX]; /* for SCAN_NEWEST; one without a value is off */
 };
 
 /* Rows that were read. */
 struct page {
     struct arena *arena; /* holds them */
     GPtrArray *rows;
-    size_t bytes; /* of their text and blobs */
-    bool is_cut;  /* a scan stopped at a bound, so there may be more */
+    size_t bytes;      /* of their text and blobs */
+    bool is_cut;       /* a scan stopped at a bound, so there may be more */
+    int64_t next_from; /* where a cut SCAN_NEWEST goes on */
 };
 
 struct commit {

@@ -15,6 +15,7 @@ static const struct column columns[] = {
     COLUMN(struct attempt, outcome, COLUMN_CHOICE, .choices = outcome_names),
     COLUMN(struct attempt, error, COLUMN_TEXT),
     COLUMN(struct attempt, result, COLUMN_TEXT),
+    COLUMN(struct attempt, output, COLUMN_TEXT),
 };
 
 const struct table attempt_table = {
@@ -36,6 +37,7 @@ void attempt_record(struct batch *batch, struct task *task, const struct verdict
         .outcome = task->status == TASK_CANCELLED ? OUTCOME_CANCELLED : verdict->outcome,
         .error = verdict->error,
         .result = verdict->result,
+        .output = verdict->output,
     };
     rows_insert(&batch->rows, &attempt_table, &attempt);
     task->last_attempt = attempt.row.number;

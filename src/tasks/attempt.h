@@ -26,6 +26,7 @@ struct verdict {
     enum outcome outcome;
     const char *error;      /* may be NULL */
     const char *result;     /* JSON; may be NULL */
+    const char *output;     /* what a program printed; may be NULL */
     int64_t retry_after_ms; /* the least wait that the handler asks for */
 };
 
@@ -40,6 +41,7 @@ struct attempt {
     enum outcome outcome;
     const char *error;
     const char *result;
+    const char *output;
 };
 
 extern const struct table attempt_table;

@@ -106,6 +106,7 @@ const struct task *task_create(struct batch *batch, struct queue *queue,
         .created_ms = batch->now_ms,
         .nonce = uid_new_nonce(&batch->rng),
         .payload_bytes = (int64_t)strlen(spec->payload),
+        .origin = spec->origin,
     };
     struct uid uid = uid_format(&draft.row, draft.nonce);
     draft.id = spec->id ? spec->id : uid.text;

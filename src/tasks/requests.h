@@ -22,6 +22,7 @@ struct task_spec {
     int64_t delay_ms;
     int64_t priority;
     int64_t max_retries; /* negative for the queue's */
+    struct tick_origin origin;
 };
 
 #define TASK_SPEC_DEFAULT \

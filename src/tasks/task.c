@@ -26,6 +26,11 @@ static const struct column task_columns[] = {
     COLUMN(struct task, ended_ms, COLUMN_TIME),
     COLUMN(struct task, nonce, COLUMN_INTEGER),
     COLUMN(struct task, payload_bytes, COLUMN_INTEGER),
+    { "schedule", COLUMN_TEXT, offsetof(struct task, origin.schedule) },
+    { "tick_ms", COLUMN_TIME, offsetof(struct task, origin.tick_ms) },
+    { "tick_row", COLUMN_INTEGER, offsetof(struct task, origin.tick_row) },
+    { "tick_index", COLUMN_INTEGER, offsetof(struct task, origin.index) },
+    { "tick_total", COLUMN_INTEGER, offsetof(struct task, origin.total) },
 };
 
 /* An id that names its own row needs no entry in an index. */

@@ -11,6 +11,7 @@ enum {
     TASK_PAYLOAD_BYTES_MAX = 1 * MIB,
     TASK_RESULT_BYTES_MAX = 64 * KIB,
     TASK_ERROR_BYTES_MAX = 8 * KIB,
+    TASK_OUTPUT_BYTES_MAX = 16 * KIB,
 };
 
 enum task_status {
@@ -27,6 +28,15 @@ enum {
 };
 
 extern const char *const task_status_names[];
+
+/* Where a task that a schedule made comes from. Zeroed for any other task. */
+struct tick_origin {
+    const char *schedule;
+    int64_t tick_ms;  /* the time that the schedule named */
+    int64_t tick_row; /* of the record that gathers the tick's outcome */
+    int64_t index;    /* among the tick's tasks, from 0 */
+    int64_t total;
+};
 
 /* The row is live until the task has ended and holds no lease. */
 struct task {
@@ -49,6 +59,7 @@ struct task {
     int64_t ended_ms;
     int64_t nonce;
     int64_t payload_bytes;
+    struct tick_origin origin;
 };
 
 struct task_payload {

@@ -3,6 +3,16 @@
 #include "base/json_write.h"
 #include "tasks/attempt.h"
 
+static void put_origin(GString *out, const struct tick_origin *origin)
+{
+    json_put_text(out, "schedule", origin->schedule);
+    json_put_time(out, "tick", origin->tick_ms);
+    json_begin_object(out, "shard");
+    json_put_integer(out, "index", origin->index);
+    json_put_integer(out, "total", origin->total);
+    json_end_object(out);
+}
+
 static void put_identity(GString *out, const struct task *task)
 {
     json_put_text(out, "id", task->id);
@@ -11,6 +21,8 @@ static void put_identity(GString *out, const struct task *task)
         json_put_text(out, "key", task->task_key);
     json_put_time(out, "run_at", task->run_at_ms);
     json_put_integer(out, "attempt", task->attempt);
+    if (task->origin.schedule)
+        put_origin(out, &task->origin);
 }
 
 static void put_state(GString *out, const struct task *task)
@@ -52,6 +64,8 @@ static void put_ended_attempt(GString *out, const struct attempt *attempt)
     json_put_time(out, "ended_at", attempt->ended_ms);
     json_put_text(out, "outcome", outcome_names[attempt->outcome]);
     put_verdict(out, attempt);
+    if (attempt->output)
+        json_put_text(out, "output", attempt->output);
     json_end_object(out);
 }
 

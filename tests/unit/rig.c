@@ -53,7 +53,7 @@ void rig_free(struct rig *rig)
 {
     stop_engine(rig);
     schema_deinit(&rig->schema);
-    config_free(rig->config);
+    config_unref(rig->config);
     scratch_file_free(rig->path);
     arena_deinit(&rig->arena);
     g_free(rig);

@@ -1,0 +1,122 @@
+#include "server/listing.h"
+
+#include "base/json_write.h"
+#include "base/log.h"
+#include "server/query.h"
+#include "server/server.h"
+
+enum {
+    PAGE_ROWS_USUAL = 100,
+    PAGE_BYTES_MAX = 4 * MIB,
+
+    /* A rare match may take many scans to find. Then the page is short, and names the next. */
+    SCANS_PER_PAGE_MAX = 20,
+};
+
+struct reading {
+    struct job job;
+    struct call *call;
+    struct listing listing;
+    struct scan scan;
+    struct page page;
+};
+
+static bool read_number(struct call *call, const char *name, guint64 max, guint64 *number)
+{
+    const char *text = query_get(call, name);
+    return !text || g_ascii_string_to_unsigned(text, 10, 1, max, number, NULL);
+}
+
+static bool read_scan(struct call *call, const struct listing *listing, struct scan *scan)
+{
+    guint64 limit = PAGE_ROWS_USUAL;
+    guint64 before = INT64_MAX;
+    if (!read_number(call, "limit", LISTING_ROWS_MAX, &limit))
+        return answer_problem(&call->answer, &problem_invalid_field,
+                              "Parameter 'limit' must be an integer from 1 to %d.",
+                              LISTING_ROWS_MAX);
+    if (!read_number(call, "before", INT64_MAX, &before))
+        return answer_problem(&call->answer, &problem_invalid_field,
+                              "Parameter 'before' must be the 'next' of an earlier page.");
+
+    *scan = (struct scan){
+        .table = listing->table,
+        .kind = SCAN_NEWEST,
+        .from = (int64_t)before,
+        .rows_max = limit,
+        .bytes_max = PAGE_BYTES_MAX,
+    };
+    memcpy(scan->filters, listing->filters, sizeof scan->filters);
+    return true;
+}
+
+/* Each scan is a transaction of its own, since a long one would keep the log from being reused. */
+static bool fill_page(struct store *store, struct scan scan, struct page *page, GError **error)
+{
+    size_t rows_max = scan.rows_max;
+    for (int i = 0; i < SCANS_PER_PAGE_MAX; i++) {
+        bool is_read = store->driver->scan(store, &scan, page, error);
+        store->driver->abandon(store);
+        if (!is_read || !page->is_cut || page->rows->len == rows_max ||
+            page->bytes > PAGE_BYTES_MAX)
+            return is_read;
+        scan.from = page->next_from;
+        scan.rows_max = rows_max - page->rows->len;
+    }
+    return true;
+}
+
+void listing_put_next(GString *out, int64_t next_from)
+{
+    g_autofree char *next = g_strdup_printf("%" G_GINT64_FORMAT, next_from);
+    if (next_from != 0)
+        json_put_text(out, "next", next);
+}
+
+static void write_page(GString *out, const struct listing *listing, const struct page *page)
+{
+    json_begin_object(out, NULL);
+    json_begin_array(out, listing->member);
+    for (guint i = 0; i < page->rows->len; i++)
+        listing->write(page->rows->pdata[i], out);
+    json_end_array(out);
+    listing_put_next(out, page->next_from);
+    json_end_object(out);
+}
+
+static void read_page(void *context)
+{
+    struct reading *reading = context;
+    struct call *call = reading->call;
+    g_autoptr(GError) error = NULL;
+    if (!fill_page(call->server->reader_store, reading->scan, &reading->page, &error)) {
+        log_error("the store failed", "error", error->message);
+        answer_problem(&call->answer, &problem_store_unavailable, "The store cannot be read.");
+    } else if (!reading->listing.take) {
+        write_page(answer_begin(&call->answer, STATUS_OK), &reading->listing, &reading->page);
+    }
+}
+
+static void finish(void *context)
+{
+    struct reading *reading = context;
+    G_GNUC_UNUSED g_autoptr(GPtrArray) rows = reading->page.rows;
+    if (reading->call->answer.status == 0)
+        reading->listing.take(reading->call, &reading->page);
+    else
+        call_finish(reading->call);
+}
+
+void listing_start(struct call *call, const struct listing *listing)
+{
+    struct reading *reading = ARENA_NEW(&call->arena, struct reading, 1);
+    if (!read_scan(call, listing, &reading->scan)) {
+        call_finish(call);
+        return;
+    }
+    reading->job = (struct job){ .work = read_page, .finish = finish, .context = reading };
+    reading->call = call;
+    reading->listing = *listing;
+    reading->page = (struct page){ .arena = &call->arena, .rows = g_ptr_array_new() };
+    workers_run(call->server->readers, &reading->job);
+}
