@@ -1,5 +1,7 @@
 #include "server/call.h"
 
+#include "base/text.h"
+#include "model/idempotency.h"
 #include "server/server.h"
 
 #include <errno.h>
@@ -10,6 +12,7 @@
 enum {
     WAITING_CALLS_MAX = 16384, /* not counting long polls */
     WAITING_BYTES_MAX = 256 * MIB,
+    LONG_POLLS_MAX = 100000, /* those whose clients have hung up too */
 };
 
 const struct problem problem_invalid_field = { STATUS_BAD_REQUEST, "INVALID_FIELD" };
@@ -37,6 +40,18 @@ struct call *call_new(struct server *server, struct evhttp_request *http)
 const char *call_header(const struct call *call, const char *name)
 {
     return evhttp_find_header(evhttp_request_get_input_headers(call->http), name);
+}
+
+bool call_read_idempotency_key(struct call *call, const char **key)
+{
+    const char *text = call_header(call, "Idempotency-Key");
+    *key = arena_text(&call->arena, text);
+    if (!text ||
+        (*text && strlen(text) <= IDEMPOTENCY_KEY_BYTES_MAX && text_is_plain(bytes_of(text))))
+        return true;
+    return answer_problem(&call->answer, &problem_invalid_field,
+                          "Header 'Idempotency-Key' must be 1 to %d bytes of text.",
+                          IDEMPOTENCY_KEY_BYTES_MAX);
 }
 
 static void stop_watching(struct call *call)
@@ -167,4 +182,19 @@ void call_watch_for_hang_up(struct call *call)
     call->hang_up = event_new(call->server->loop, socket, EV_READ | EV_PERSIST, on_readable, call);
     event_add(call->hang_up, NULL);
     evhttp_connection_set_closecb(connection, on_close, call);
+}
+
+static void end_long_poll(struct call *call)
+{
+    call->server->load.poll_count--;
+}
+
+bool call_begin_long_poll(struct call *call)
+{
+    if (call->server->load.poll_count >= LONG_POLLS_MAX)
+        return false;
+    call->server->load.poll_count++;
+    call->release = end_long_poll;
+    call_watch_for_hang_up(call);
+    return true;
 }

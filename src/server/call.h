@@ -45,6 +45,10 @@ struct call *call_new(struct server *server, struct evhttp_request *http);
 /* NULL if the request has no such header. */
 const char *call_header(const struct call *call, const char *name);
 
+/* Sets *key to the Idempotency-Key, or to NULL. False, with the refusal in the call's answer, if
+ * the header is unfit. */
+bool call_read_idempotency_key(struct call *call, const char **key);
+
 /* Every call ends in exactly one of the next three, and must not be used after it. */
 
 /* Sends the call's answer. */
@@ -63,3 +67,7 @@ bool call_admit_new_work(struct call *call);
 
 /* Abandons the call's request if the client hangs up before it is answered. */
 void call_watch_for_hang_up(struct call *call);
+
+/* The same, for a call that may wait long and so is counted apart. It uses the call's `release`.
+ * False if too many are waiting, and this one must not. */
+bool call_begin_long_poll(struct call *call);

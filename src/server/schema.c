@@ -1,6 +1,7 @@
 #include "server/schema.h"
 
 #include "alerts/feature.h"
+#include "tasks/lock_requests.h"
 #include "tasks/requests.h"
 
 static const struct {
@@ -8,6 +9,7 @@ static const struct {
     size_t settings_offset;
 } features[] = {
     { &tasks_feature, offsetof(struct config, tasks) },
+    { &locks_feature },
     { &alerts_feature, offsetof(struct config, alerts) },
 };
 

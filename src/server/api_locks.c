@@ -1,0 +1,82 @@
+/* The routes of named locks. */
+#include "server/api.h"
+#include "server/fields.h"
+#include "server/token_secret.h"
+#include "tasks/lock_requests.h"
+
+#define ACQUIRE(member) offsetof(struct acquire_request, member)
+#define LOCK(member) offsetof(struct lock_request, member)
+
+static const struct field acquire_fields[] = {
+    { "ttl", FIELD_DURATION, ACQUIRE(ttl_ms), 1, LOCK_TTL_MS_MAX, .is_required = true },
+    { "owner", FIELD_NAME, ACQUIRE(owner), 1, LOCK_TEXT_BYTES_MAX },
+    { "wait", FIELD_DURATION, ACQUIRE(wait_ms), 0, LOCK_WAIT_MS_MAX },
+    { 0 },
+};
+
+static const struct field renew_fields[] = {
+    { "token", FIELD_NAME, LOCK(token), 1, LOCK_TEXT_BYTES_MAX, .is_required = true },
+    { "ttl", FIELD_DURATION, LOCK(ttl_ms), 1, LOCK_TTL_MS_MAX, .is_required = true },
+    { 0 },
+};
+
+static const struct field release_fields[] = {
+    { "token", FIELD_NAME, LOCK(token), 1, LOCK_TEXT_BYTES_MAX, .is_required = true },
+    { 0 },
+};
+
+static bool read_body(struct call *call, const struct field *fields, void *target)
+{
+    const struct json *body = fields_parse_body(call, 1);
+    return body && fields_read(call, body, fields, target, NULL);
+}
+
+static void acquire_lock(struct call *call)
+{
+    struct acquire_request *ask = ARENA_NEW(&call->arena, struct acquire_request, 1);
+    if (!call_admit_new_work(call) || !read_body(call, acquire_fields, ask) ||
+        !call_read_idempotency_key(call, &ask->idempotency.key)) {
+        call_finish(call);
+        return;
+    }
+    ask->name = call->name;
+    ask->token = token_new_secret(&call->arena, "");
+    ask->idempotency.fingerprint = idempotency_fingerprint(call->body);
+    if (ask->wait_ms > 0 && !call_begin_long_poll(call))
+        ask->wait_ms = 0;
+    call_submit(call, &ask->request, &lock_acquire_command, shard_of(call->name));
+}
+
+static void submit(struct call *call, const struct command_type *type, const struct field *fields)
+{
+    struct lock_request *ask = ARENA_NEW(&call->arena, struct lock_request, 1);
+    ask->name = call->name;
+    if (read_body(call, fields, ask))
+        call_submit(call, &ask->request, type, shard_of(call->name));
+    else
+        call_finish(call);
+}
+
+static void renew_lock(struct call *call)
+{
+    submit(call, &lock_renew_command, renew_fields);
+}
+
+static void release_lock(struct call *call)
+{
+    submit(call, &lock_release_command, release_fields);
+}
+
+static void get_lock(struct call *call)
+{
+    static const struct field no_fields[] = { { 0 } };
+    submit(call, &lock_get_command, no_fields);
+}
+
+const struct route lock_routes[] = {
+    { METHOD_POST, "/v1/locks/{name}/acquire", SCOPE_WORK, acquire_lock },
+    { METHOD_POST, "/v1/locks/{name}/renew", SCOPE_WORK, renew_lock },
+    { METHOD_POST, "/v1/locks/{name}/release", SCOPE_WORK, release_lock },
+    { METHOD_GET, "/v1/locks/{name}", SCOPE_READ, get_lock },
+    { 0 },
+};
