@@ -10,6 +10,9 @@ extern const struct setting config_table[];
 /* Describes a struct endpoint. */
 extern const struct setting config_endpoint_table[];
 
+/* Reads a program and its arguments into a `const char *const *` that ends in NULL. */
+extern const struct setting_type config_command;
+
 extern const struct setting config_queue_table[];
 bool config_add_queue(const struct config_value *value);
 
