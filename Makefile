@@ -25,7 +25,7 @@ test: packages-test
 	cmake --build build/checked
 	cd build/checked && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
 	sed -n 's/^ok [0-9]* \(.*\) # SKIP/SKIPPED \1:/p' build/checked/Testing/Temporary/LastTest.log
-	DETENT_BINARY=build/checked/detent $(PYTHON) -m pytest
+	DETENT_BINARY=build/checked/detent $(PYTHON) -m pytest --numprocesses $(JOBS)
 
 # Some warnings need the optimiser, so the optimised build is made again with -Werror.
 lint: packages-lint

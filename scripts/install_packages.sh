@@ -12,7 +12,7 @@ case "${1-}" in
 build) needed=$build ;;
 demo) needed="$build python3" ;;
 bench) needed="$build python3 beanstalkd" ;;
-test) needed="$build python3 python3-pytest" ;;
+test) needed="$build python3 python3-pytest python3-pytest-xdist" ;;
 lint) needed="$build python3 clang-format clang-tidy flake8 mypy shellcheck" ;;
 format) needed=clang-format ;;
 *)

@@ -10,6 +10,7 @@ const char *channel_queue_name(struct arena *arena, const char *channel)
 const struct queue_settings channel_queue_default = {
     .has_handler = true,
     .concurrency = 8,
+    .batch = 1,
     .timeout_ms = 10 * SECOND_MS,
     .retry = { .max = TASK_RETRIES_MAX,
                .backoff_ms = SECOND_MS,

@@ -33,6 +33,11 @@ static void forget(void *state, shard_set shards)
         digest_free_timers(&alerts->digest_timers[shards_pop(&shards)]);
 }
 
+static void configure(struct batch *batch, const void *settings)
+{
+    alerts_of(batch)->settings = settings;
+}
+
 const struct feature alerts_feature = {
     .tables =
         (const struct table *const[]){ &event_batch_table, &idempotency_table, &window_table,
@@ -43,4 +48,5 @@ const struct feature alerts_feature = {
     .state_free = g_free,
     .load = load,
     .forget = forget,
+    .configure = configure,
 };

@@ -47,8 +47,7 @@ static void print_what_to_try(const struct server *server)
 
 static bool serve(const char *config_path, const char *folder, const char *address, GError **error)
 {
-    g_autoptr(config_t) config = config_load(config_path, error);
-    g_autoptr(server_t) server = config ? server_open(config, folder, address, error) : NULL;
+    g_autoptr(server_t) server = server_open(config_path, folder, address, error);
     if (!server)
         return false;
 

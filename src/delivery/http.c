@@ -132,7 +132,11 @@ static void report_answer(const struct call *call)
 
 static void report_failure(const struct call *call, const char *error, bool timed_out)
 {
-    struct http_answer answer = { .timed_out = timed_out, .error = error, .body = bytes_of("") };
+    long sent_bytes = 0;
+    curl_easy_getinfo(call->transfer, CURLINFO_REQUEST_SIZE, &sent_bytes);
+    struct http_answer answer = {
+        .timed_out = timed_out, .is_unsent = sent_bytes == 0, .error = error, .body = bytes_of("")
+    };
     call->done(&answer, call->context);
 }
 

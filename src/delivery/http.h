@@ -30,6 +30,7 @@ struct http_post {
 struct http_answer {
     int status; /* 0 if no complete answer came */
     bool timed_out;
+    bool is_unsent;         /* nothing of the request has left */
     int64_t retry_after_ms; /* 0 if the answer names no wait */
     const char *error;      /* why none came, or NULL; holds no part of the URL */
     struct bytes body;      /* its first HTTP_ANSWER_BODY_BYTES_MAX */

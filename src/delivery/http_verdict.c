@@ -4,7 +4,9 @@
 #include "base/text.h"
 
 enum {
-    QUOTED_BODY_BYTES_MAX = 1024
+    QUOTED_BODY_BYTES_MAX = 1024,
+    STATUS_BAD_GATEWAY = 502,
+    STATUS_GATEWAY_TIMEOUT = 504,
 };
 
 static bool is_success(int status)
@@ -17,6 +19,22 @@ static bool is_rejection(int status)
     return status == STATUS_BAD_REQUEST || status == STATUS_GONE || status == STATUS_UNPROCESSABLE;
 }
 
+static enum reach reach_of(const struct http_answer *answer)
+{
+    switch (answer->status) {
+    case 0:
+        return answer->is_unsent ? REACH_REFUSED : REACH_SILENT;
+    case STATUS_GATEWAY_TIMEOUT:
+        return REACH_SILENT;
+    case STATUS_TOO_MANY_REQUESTS:
+    case STATUS_BAD_GATEWAY:
+    case STATUS_UNAVAILABLE:
+        return REACH_REFUSED;
+    default:
+        return REACH_ALIVE;
+    }
+}
+
 struct verdict http_verdict(const struct http_answer *answer, struct arena *arena)
 {
     if (is_success(answer->status))
@@ -25,12 +43,14 @@ struct verdict http_verdict(const struct http_answer *answer, struct arena *aren
         return (struct verdict){
             .outcome = answer->timed_out ? OUTCOME_TIMEOUT : OUTCOME_ERROR,
             .error = text_repair(arena, bytes_of(answer->error), TASK_ERROR_BYTES_MAX),
+            .reach = reach_of(answer),
         };
 
     const char *body = g_strstrip(text_repair(arena, answer->body, QUOTED_BODY_BYTES_MAX));
     return (struct verdict){
         .outcome = is_rejection(answer->status) ? OUTCOME_REJECTED : OUTCOME_ERROR,
         .error = arena_printf(arena, "HTTP %d%s%s", answer->status, *body ? ": " : "", body),
+        .reach = reach_of(answer),
 
         /* One mistaken header should not put a task off for years. */
         .retry_after_ms = MIN(answer->retry_after_ms, DAY_MS),

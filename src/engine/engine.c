@@ -32,7 +32,9 @@ struct engine {
     struct link parked[SHARD_COUNT];   /* its shard is being loaded */
     struct link admitted[SHARD_COUNT]; /* the rules have it */
 
-    shard_set touched; /* by the batch under way */
+    /* Of the batch under way. */
+    shard_set touched;
+    int64_t admitted_count;
 };
 
 GPtrArray *engine_own_tables(void)
@@ -166,7 +168,7 @@ static void admit_requests(struct engine *engine)
             list_append(&engine->admitted[shard], link);
             g_ptr_array_add(engine->batch.next_round, request);
             bytes += request->weight_bytes;
-            engine->status.request_count++;
+            engine->admitted_count++;
         } else if (shards_contain(engine->ownership.claimed, shard)) {
             list_append(&engine->parked[shard], link);
         } else {
@@ -214,11 +216,14 @@ static bool commit(struct engine *engine, GError **error)
         engine->ownership.claims[shard].token = batch->tokens[shard];
 
     struct commit commit = { engine->touched, engine->ownership.claims, batch->rows.changes };
+    int64_t start_us = g_get_monotonic_time(); /* for the metric alone; nothing depends on it */
     if (!engine->store->driver->commit(engine->store, &commit, error))
         return false;
 
     if (commit.changes->len > 0) {
         engine->status.commit_count++;
+        histogram_add(&engine->status.commit_us, g_get_monotonic_time() - start_us);
+        histogram_add(&engine->status.batch_requests, engine->admitted_count);
         engine->ownership.backoff_ms = 0;
     }
     return true;
@@ -266,6 +271,7 @@ void engine_step(struct engine *engine, struct moment now, struct release *relea
     claim_shards(engine, release);
 
     engine->touched = 0;
+    engine->admitted_count = 0;
     int64_t first_number = batch->rows.next_number;
     g_autoptr(GError) error = NULL;
     if (decide(engine, &error) && commit(engine, &error)) {

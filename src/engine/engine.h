@@ -4,6 +4,7 @@
  * It has no thread and no clock of its own, so a test can drive it step by step. */
 #pragma once
 
+#include "base/metrics.h"
 #include "model/feature.h"
 #include "store/store.h"
 
@@ -15,17 +16,24 @@ struct moment {
     int64_t monotonic_ms;
 };
 
-/* What a step lets out. The caller initialises both lists, and owns what is added to them. */
+/* What a step lets out. The caller owns what is added to the lists. */
 struct release {
     struct link requests; /* of struct request, each with its answer */
     struct link runs;     /* of struct run */
 };
 
+static inline void release_init(struct release *release)
+{
+    list_init(&release->requests);
+    list_init(&release->runs);
+}
+
 struct engine_status {
     bool is_ready; /* every shard is loaded and serves */
     int64_t commit_count;
     int64_t failure_count;
-    int64_t request_count;
+    struct histogram commit_us;
+    struct histogram batch_requests; /* of each batch that was written */
 };
 
 /* A new list of the tables that an engine needs besides its features'. */

@@ -57,8 +57,7 @@ static void *run(void *data)
 {
     struct engine_thread *thread = data;
     struct release release;
-    list_init(&release.requests);
-    list_init(&release.runs);
+    release_init(&release);
 
     while (await_work(thread)) {
         struct moment now = {

@@ -41,6 +41,7 @@ const char *status_phrase(int status)
 GString *answer_begin(struct answer *answer, int status)
 {
     answer->status = status;
+    answer->problem = NULL;
     if (!answer->body)
         answer->body = g_string_sized_new(BODY_BYTES_USUAL);
     return g_string_truncate(answer->body, 0);
@@ -51,6 +52,7 @@ void answer_problem_va(struct answer *answer, const struct problem *problem, con
 {
     g_autofree char *detail = g_strdup_vprintf(format, arguments);
     GString *body = answer_begin(answer, problem->status);
+    answer->problem = problem;
     json_begin_object(body, NULL);
     json_put_text(body, "title", status_phrase(problem->status));
     json_put_integer(body, "status", problem->status);

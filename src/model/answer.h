@@ -37,6 +37,7 @@ extern const struct problem problem_store_unavailable;
 /* A zeroed answer has not been given yet. */
 struct answer {
     int status;
+    const struct problem *problem; /* NULL unless it is a refusal */
     GString *body;
 };
 

@@ -45,6 +45,11 @@ void wheel_init(struct wheel *wheel);
 void wheel_set(struct wheel *wheel, struct timer *timer, const struct timer_type *type,
                int64_t due_ms);
 
+static inline bool timer_is_set(const struct timer *timer)
+{
+    return timer->link.next != NULL;
+}
+
 /* Does nothing to a timer that is not set. */
 static inline void timer_cancel(struct timer *timer)
 {

@@ -1,4 +1,6 @@
 /* The routes of those who submit tasks and look after them. */
+#include "server/api_tasks.h"
+
 #include "base/duration.h"
 #include "server/api.h"
 #include "server/fields.h"
@@ -83,38 +85,31 @@ static void create_tasks(struct call *call)
         call_finish(call);
 }
 
-static void submit(struct call *call, const struct command_type *type)
+void api_ask(struct call *call, const struct command_type *type)
 {
-    static const struct field no_fields[] = { { 0 } };
-    const struct json *body = fields_parse_body(call, 1);
-    if (!body || !fields_read(call, body, no_fields, NULL, NULL)) {
+    if (!fields_read_none(call)) {
         call_finish(call);
         return;
     }
     struct task_request *ask = ARENA_NEW(&call->arena, struct task_request, 1);
     ask->queue = call->queue;
     ask->id = call->id;
-    call_submit(call, &ask->request, type, shard_of(call->queue));
+    call_submit(call, &ask->request, type, call->queue ? shard_of(call->queue) : 0);
 }
 
 static void get_task(struct call *call)
 {
-    submit(call, &task_get_command);
+    api_ask(call, &task_get_command);
 }
 
 static void cancel_task(struct call *call)
 {
-    submit(call, &task_cancel_command);
+    api_ask(call, &task_cancel_command);
 }
 
 static void retry_task(struct call *call)
 {
-    submit(call, &task_retry_command);
-}
-
-static void get_queue(struct call *call)
-{
-    submit(call, &queue_get_command);
+    api_ask(call, &task_retry_command);
 }
 
 const struct route task_routes[] = {
@@ -122,6 +117,5 @@ const struct route task_routes[] = {
     { METHOD_GET, "/v1/queues/{queue}/tasks/{id}", SCOPE_READ, get_task },
     { METHOD_DELETE, "/v1/queues/{queue}/tasks/{id}", SCOPE_SUBMIT, cancel_task },
     { METHOD_POST, "/v1/queues/{queue}/tasks/{id}/retry", SCOPE_SUBMIT, retry_task },
-    { METHOD_GET, "/v1/queues/{queue}", SCOPE_READ, get_queue },
     { 0 },
 };

@@ -91,6 +91,17 @@ static void send_answer(const struct call *call)
     evhttp_send_reply(call->http, call->answer.status, status_phrase(call->answer.status), NULL);
 }
 
+static void count_answer(struct counters *counters, const struct answer *answer)
+{
+    counters->answers[answer->status / 100]++;
+    if (answer->problem) {
+        gsize count =
+            GPOINTER_TO_SIZE(g_hash_table_lookup(counters->refusals, answer->problem->code));
+        g_hash_table_insert(counters->refusals, (char *)answer->problem->code,
+                            GSIZE_TO_POINTER(count + 1));
+    }
+}
+
 void call_finish(struct call *call)
 {
     struct server *server = call->server;
@@ -100,7 +111,7 @@ void call_finish(struct call *call)
     if (call->http)
         send_answer(call);
 
-    server->counters.answers[call->answer.status / 100]++;
+    count_answer(&server->counters, &call->answer);
     server->load.call_count--;
     server->load.body_bytes -= call->body.length;
     config_unref(call->config);

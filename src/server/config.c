@@ -1,13 +1,15 @@
 #include "server/config.h"
 
 #include "alerts/matcher.h"
+#include "alerts/queue_alert.h"
 #include "server/config_sections.h"
 
 static const struct config config_default = {
     .tasks = { .keep_succeeded_ms = DAY_MS,
                .keep_failed_ms = 14 * DAY_MS,
                .backlog_max = 20000000,
-               .queues_max = 10000 },
+               .queues_max = 10000,
+               .on_trouble = queue_alert_raise },
     .alerts = { .keep_alerts_ms = 30 * DAY_MS, .keep_events_ms = 7 * DAY_MS },
     .disk_reserve_bytes = 64 * MIB,
 };
@@ -34,12 +36,13 @@ static const struct setting limits_table[] = {
     { 0 },
 };
 
-/* The order matters: `rules` refers to channels, and must find only the chosen built-in rules. */
+/* The order matters: queues and rules name channels, and `rules` must find only the chosen
+ * built-in ones. */
 const struct setting config_table[] = {
-    { "queues", &setting_named, 0, "queues that differ from the default",
-      .members = config_queue_table, .add = config_add_queue },
     { "channels", &setting_named, 0, "receivers of notifications", .members = config_channel_table,
       .add = config_add_channel },
+    { "queues", &setting_named, 0, "queues that differ from the default",
+      .members = config_queue_table, .add = config_add_queue },
     { "builtin_rules", &config_builtin_choice, offsetof(struct config, alerts.rules),
       "the built-in rules to keep" },
     { "rules", &setting_named, 0, "what turns events into alerts", .members = config_rule_table,

@@ -16,6 +16,15 @@ static const struct setting retry_table[] = {
     { 0 },
 };
 
+static const struct setting rate_table[] = {
+    { "max", &setting_integer, offsetof(struct rate_limit, max),
+      "how many tasks, or calls of the handler, may start", .is_required = true, .min = 1,
+      .max = 1000000000 },
+    { "per", &setting_duration, offsetof(struct rate_limit, per_ms), "in any span of this length",
+      .is_required = true, .min = 1, .max = 30 * DAY_MS },
+    { 0 },
+};
+
 const struct setting config_queue_table[] = {
     { "http", &setting_section, offsetof(struct queue_entry, endpoint),
       "the handler; without one, workers pull the tasks", .members = config_endpoint_table },
@@ -26,6 +35,14 @@ const struct setting config_queue_table[] = {
       .max = TASK_LEASE_MS_MAX },
     { "retry", &setting_section, offsetof(struct queue_entry, settings.retry),
       "what follows a failed attempt", .members = retry_table },
+    { "rate", &setting_section, offsetof(struct queue_entry, settings.rate), "a limit on starts",
+      .members = rate_table },
+    { "batch", &setting_integer, offsetof(struct queue_entry, settings.batch),
+      "the most tasks of one key in one call of the handler", .min = 1, .max = QUEUE_BATCH_MAX },
+    { "notify", &config_notify, offsetof(struct queue_entry, settings.notify),
+      "who hears of tasks that fail for good, and of a stall" },
+    { "stall", &setting_duration, offsetof(struct queue_entry, settings.stall_ms),
+      "how long due tasks may wait with nothing to take them", .min = 1, .max = 30 * DAY_MS },
     { 0 },
 };
 
@@ -40,6 +57,19 @@ static bool settle_concurrency(const struct config_value *queue, struct queue_se
     if (settings->concurrency > QUEUE_HANDLER_CONCURRENCY_MAX)
         return config_value_refuse(&concurrency, "must be at most %d in a queue with a handler",
                                    QUEUE_HANDLER_CONCURRENCY_MAX);
+    return true;
+}
+
+/* Refuses a setting that would silently do nothing. */
+static bool check_needs(const struct config_value *queue, const struct queue_settings *settings)
+{
+    struct config_value batch = config_value_member(queue, "batch");
+    if (batch.node && !settings->has_handler)
+        return config_value_refuse(&batch, "needs a handler; a worker asks for several with max");
+
+    struct config_value stall = config_value_member(queue, "stall");
+    if (stall.node && !settings->notify)
+        return config_value_refuse(&stall, "needs notify, which says who is told");
     return true;
 }
 
@@ -71,7 +101,7 @@ bool config_add_queue(const struct config_value *value)
         return false;
 
     entry->settings.has_handler = entry->endpoint.url != NULL;
-    if (!settle_concurrency(value, &entry->settings) ||
+    if (!check_needs(value, &entry->settings) || !settle_concurrency(value, &entry->settings) ||
         !settle_backoff(value, &entry->settings.retry))
         return false;
 

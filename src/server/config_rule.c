@@ -74,7 +74,7 @@ static bool read_notify(const struct setting *setting, const struct config_value
     return setting_read_names(setting, value, check_channel, field);
 }
 
-static const struct setting_type notify_type = { "a list of channels", .read = read_notify };
+const struct setting_type config_notify = { "a list of channels", .read = read_notify };
 
 static const struct setting threshold_table[] = {
     { "count", &setting_integer, offsetof(struct threshold, count), "how many events open an alert",
@@ -93,7 +93,7 @@ const struct setting config_rule_table[] = {
       "without one, each matching event is an alert", .members = threshold_table },
     { "severity", &severity_type, offsetof(struct rule, severity),
       "a critical alert skips the digest's wait" },
-    { "notify", &notify_type, offsetof(struct rule, notify), "who hears of the rule's alerts" },
+    { "notify", &config_notify, offsetof(struct rule, notify), "who hears of the rule's alerts" },
     { 0 },
 };
 

@@ -19,6 +19,9 @@ bool config_add_queue(const struct config_value *value);
 extern const struct setting config_channel_table[];
 bool config_add_channel(const struct config_value *value);
 
+/* A list of channels, which must have been read. */
+extern const struct setting_type config_notify;
+
 /* The channels must have been read. A rule replaces an earlier one of the same name. */
 extern const struct setting config_rule_table[];
 bool config_add_rule(const struct config_value *value);

@@ -181,3 +181,10 @@ bool fields_read(struct call *call, const struct json *object, const struct fiel
                                   fields_path(call, place, fields->name));
     return true;
 }
+
+bool fields_read_none(struct call *call)
+{
+    static const struct field no_fields[] = { { 0 } };
+    const struct json *body = fields_parse_body(call, 1);
+    return body && fields_read(call, body, no_fields, NULL, NULL);
+}

@@ -42,5 +42,8 @@ struct place {
 bool fields_read(struct call *call, const struct json *object, const struct field *fields,
                  void *target, const struct place *place);
 
+/* For a route that takes no fields. */
+bool fields_read_none(struct call *call);
+
 /* The field's name with its place before it. */
 const char *fields_path(struct call *call, const struct place *place, const char *name);

@@ -11,27 +11,34 @@ struct gateway {
 
     struct link gathered; /* requests of this turn of the loop */
     struct event *hand_over;
-    struct mailbox *answers;
-    struct mailbox *runs;
+    struct mailbox *releases;
 };
 
-static void receive_answer(struct link *item, G_GNUC_UNUSED void *context)
-{
-    struct request *request = CONTAINER_OF(item, struct request, link);
-    request->on_answer(request);
-}
+/* One step's release. Steps reach the loop in order, so a run never overtakes a reload. */
+struct parcel {
+    struct link link;
+    struct release release;
+};
 
-static void receive_run(struct link *item, void *context)
+static void receive_release(struct link *item, void *context)
 {
     const struct gateway *gateway = context;
-    gateway->start_run(CONTAINER_OF(item, struct run, link), gateway->context);
+    g_autofree struct parcel *parcel = CONTAINER_OF(item, struct parcel, link);
+    for (struct link *link; (link = list_pop(&parcel->release.requests));) {
+        struct request *request = CONTAINER_OF(link, struct request, link);
+        request->on_answer(request);
+    }
+    for (struct link *link; (link = list_pop(&parcel->release.runs));)
+        gateway->start_run(CONTAINER_OF(link, struct run, link), gateway->context);
 }
 
 static void post_release(struct release *release, void *context)
 {
-    const struct gateway *gateway = context;
-    mailbox_post(gateway->answers, &release->requests);
-    mailbox_post(gateway->runs, &release->runs);
+    struct parcel *parcel = g_new0(struct parcel, 1);
+    release_init(&parcel->release);
+    list_append_all(&parcel->release.requests, &release->requests);
+    list_append_all(&parcel->release.runs, &release->runs);
+    mailbox_post(((const struct gateway *)context)->releases, &parcel->link);
 }
 
 static void hand_over(G_GNUC_UNUSED evutil_socket_t descriptor, G_GNUC_UNUSED short events,
@@ -50,8 +57,7 @@ struct gateway *gateway_new(struct event_base *loop, struct engine *engine, run_
         .start_run = start_run,
         .context = context,
         .hand_over = event_new(loop, -1, 0, hand_over, gateway),
-        .answers = mailbox_new(loop, receive_answer, NULL),
-        .runs = mailbox_new(loop, receive_run, gateway),
+        .releases = mailbox_new(loop, receive_release, gateway),
     };
     list_init(&gateway->gathered);
     gateway->thread = engine_thread_start(engine, post_release, gateway);
@@ -61,16 +67,14 @@ struct gateway *gateway_new(struct event_base *loop, struct engine *engine, run_
 void gateway_free(struct gateway *gateway)
 {
     engine_thread_submit(gateway->thread, &gateway->gathered);
-    engine_thread_stop(gateway->thread);
+    engine_thread_stop(g_steal_pointer(&gateway->thread));
 
     struct release release;
-    list_init(&release.requests);
-    list_init(&release.runs);
+    release_init(&release);
     engine_free(gateway->engine, &release);
     post_release(&release, gateway);
 
-    mailbox_free(gateway->runs);
-    mailbox_free(gateway->answers);
+    mailbox_free(gateway->releases);
     event_free(gateway->hand_over);
     g_free(gateway);
 }
@@ -84,7 +88,12 @@ void gateway_submit(struct gateway *gateway, struct request *request)
     list_append(&gateway->gathered, &request->link);
 }
 
-struct engine_thread *gateway_thread(const struct gateway *gateway)
+void gateway_drain(struct gateway *gateway)
 {
-    return gateway->thread;
+    engine_thread_drain(gateway->thread);
+}
+
+struct engine_status gateway_status(const struct gateway *gateway)
+{
+    return gateway->thread ? engine_thread_status(gateway->thread) : (struct engine_status){ 0 };
 }

@@ -21,4 +21,8 @@ void gateway_free(struct gateway *gateway);
 /* The request's on_answer is called later, on the loop. */
 void gateway_submit(struct gateway *gateway, struct request *request);
 
-struct engine_thread *gateway_thread(const struct gateway *gateway);
+/* From now on no new work starts, and no request is kept waiting. */
+void gateway_drain(struct gateway *gateway);
+
+/* As of the engine's last step; all zero once it has stopped. */
+struct engine_status gateway_status(const struct gateway *gateway);

@@ -29,7 +29,7 @@ static bool read_number(struct call *call, const char *name, guint64 max, guint6
 
 static bool read_scan(struct call *call, const struct listing *listing, struct scan *scan)
 {
-    guint64 limit = PAGE_ROWS_USUAL;
+    guint64 limit = listing->take ? LISTING_ROWS_MAX : PAGE_ROWS_USUAL;
     guint64 before = INT64_MAX;
     if (!read_number(call, "limit", LISTING_ROWS_MAX, &limit))
         return answer_problem(&call->answer, &problem_invalid_field,
@@ -66,11 +66,9 @@ static bool fill_page(struct store *store, struct scan scan, struct page *page, 
     return true;
 }
 
-void listing_put_next(GString *out, int64_t next_from)
+const char *listing_next(struct arena *arena, const struct page *page)
 {
-    g_autofree char *next = g_strdup_printf("%" G_GINT64_FORMAT, next_from);
-    if (next_from != 0)
-        json_put_text(out, "next", next);
+    return page->is_cut ? arena_printf(arena, "%" G_GINT64_FORMAT, page->next_from) : NULL;
 }
 
 static void write_page(GString *out, const struct listing *listing, const struct page *page)
@@ -80,7 +78,8 @@ static void write_page(GString *out, const struct listing *listing, const struct
     for (guint i = 0; i < page->rows->len; i++)
         listing->write(page->rows->pdata[i], out);
     json_end_array(out);
-    listing_put_next(out, page->next_from);
+    if (page->is_cut)
+        json_put_text(out, "next", listing_next(page->arena, page));
     json_end_object(out);
 }
 

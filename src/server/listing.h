@@ -18,12 +18,13 @@ struct listing {
     const char *member;
     void (*write)(const void *row, GString *out);
 
-    /* If it is set, this gets the page instead, on the loop, and must end the call. */
+    /* If it is set, this gets the page instead, on the loop, and must end the call. The
+     * page is then as long as it may be, unless the query has a limit. */
     void (*take)(struct call *call, const struct page *page);
 };
 
 /* Ends the call, at once or later. */
 void listing_start(struct call *call, const struct listing *listing);
 
-/* Adds a page's `next`, unless it is the last. */
-void listing_put_next(GString *out, int64_t next_from);
+/* The `before` that gives the page after this one; NULL if it is the last. */
+const char *listing_next(struct arena *arena, const struct page *page);

@@ -60,14 +60,11 @@ void mailbox_free(struct mailbox *mailbox)
     g_free(mailbox);
 }
 
-void mailbox_post(struct mailbox *mailbox, struct link *items)
+void mailbox_post(struct mailbox *mailbox, struct link *item)
 {
-    if (list_is_empty(items))
-        return;
-
     g_mutex_lock(&mailbox->mutex);
     bool was_empty = list_is_empty(&mailbox->items);
-    list_append_all(&mailbox->items, items);
+    list_append(&mailbox->items, item);
     g_mutex_unlock(&mailbox->mutex);
 
     if (was_empty) {

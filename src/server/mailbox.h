@@ -15,5 +15,4 @@ struct mailbox *mailbox_new(struct event_base *loop, mailbox_receiver *receive, 
 /* Delivers what is left first. No other thread may be posting. */
 void mailbox_free(struct mailbox *mailbox);
 
-/* Empties the list. */
-void mailbox_post(struct mailbox *mailbox, struct link *items);
+void mailbox_post(struct mailbox *mailbox, struct link *item);

@@ -20,6 +20,7 @@ struct flight {
     struct link link;
     struct runner *runner;
     struct run *run;
+    const struct config *config; /* holds the endpoint */
     struct arena arena;
     struct event *pause; /* before the report is repeated */
 };
@@ -30,6 +31,7 @@ static void flight_free(struct flight *flight)
     g_clear_pointer(&flight->pause, event_free);
     answer_deinit(&flight->report.request.answer);
     arena_deinit(&flight->arena);
+    config_unref(flight->config);
     run_free(flight->run);
     g_free(flight);
 }
@@ -62,7 +64,6 @@ static void on_answer(struct request *request)
 static void report(struct flight *flight, struct verdict verdict)
 {
     const struct run *run = flight->run;
-    flight->runner->server->counters.runs[verdict.outcome]++;
     if (verdict.outcome != OUTCOME_SUCCESS)
         log_warning("an attempt failed", "queue", run->queue, "task", run->task_id, "outcome",
                     outcome_names[verdict.outcome], "error", verdict.error);
@@ -71,8 +72,7 @@ static void report(struct flight *flight, struct verdict verdict)
         .request = { .command = { &run_report_command, shard_of(run->queue) },
                      .on_answer = on_answer,
                      .sender = flight },
-        .task_number = run->task_number,
-        .token = run->token,
+        .run = run,
         .verdict = verdict,
     };
     submit_report(flight);
@@ -84,27 +84,36 @@ static void on_http_done(const struct http_answer *answer, void *context)
     report(flight, http_verdict(answer, &flight->arena));
 }
 
+static void launch(struct flight *flight, const struct endpoint *endpoint, int64_t timeout_ms)
+{
+    struct http_post post = {
+        .endpoint = endpoint,
+        .webhook_id = flight->run->delivery_id.text,
+        .body = pack_result(flight->run->body),
+        .timeout_ms = timeout_ms,
+    };
+    http_client_post(flight->runner->http, &post, on_http_done, flight);
+}
+
 void runner_start(struct runner *runner, struct run *run)
 {
-    struct flight *flight = g_new(struct flight, 1);
-    *flight = (struct flight){ .runner = runner, .run = run };
-    list_append(&runner->flights, &flight->link);
-    if (!runner->http)
-        return;
-
-    /* The process may have been frozen since the commit, and no run may outlast its lease. */
-    int64_t lease_left_ms = run->lease_ends_ms - g_get_real_time() / 1000;
-    if (lease_left_ms <= 0) {
-        report(flight, (struct verdict){ OUTCOME_INTERRUPTED, "the lease ended before the start" });
+    if (run->is_stop || !runner->http) {
+        run_free(run);
         return;
     }
-    struct http_post post = {
-        .endpoint = g_hash_table_lookup(runner->server->config->endpoints, run->queue),
-        .webhook_id = run->delivery_id.text,
-        .body = pack_result(run->body),
-        .timeout_ms = MIN(run->timeout_ms, lease_left_ms),
-    };
-    http_client_post(runner->http, &post, on_http_done, flight);
+    struct flight *flight = g_new(struct flight, 1);
+    *flight = (struct flight){ .runner = runner,
+                               .run = run,
+                               .config = config_ref(runner->server->config) };
+    list_append(&runner->flights, &flight->link);
+
+    /* The process may have been frozen since the commit, and no run may outlast its lease. */
+    int64_t time_left_ms = run->deadline_ms - g_get_real_time() / 1000;
+    if (time_left_ms > 0)
+        launch(flight, g_hash_table_lookup(flight->config->endpoints, run->queue),
+               MIN(run->timeout_ms, time_left_ms));
+    else
+        report(flight, (struct verdict){ OUTCOME_INTERRUPTED, "the lease ended before the start" });
 }
 
 struct runner *runner_new(struct server *server)

@@ -34,3 +34,11 @@ struct engine *schema_new_engine(struct store *store, const struct config *confi
                            (const char *)config + features[i].settings_offset);
     return engine;
 }
+
+void schema_configure(struct batch *batch, const struct config *config)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(features); i++)
+        if (features[i].feature->configure)
+            features[i].feature->configure(batch,
+                                           (const char *)config + features[i].settings_offset);
+}

@@ -12,5 +12,8 @@ enum {
 void schema_init(struct schema *schema);
 void schema_deinit(struct schema *schema);
 
+/* Gives every feature of the batch's engine its part of a new configuration. */
+void schema_configure(struct batch *batch, const struct config *config);
+
 /* An engine with every feature. The store and the configuration must outlive it. */
 struct engine *schema_new_engine(struct store *store, const struct config *config, uint64_t seed);

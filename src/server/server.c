@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "server/data_folder.h"
 #include "server/listener.h"
+#include "server/reload.h"
 #include "server/routes.h"
 #include "server/runner.h"
 #include "server/schema.h"
@@ -61,12 +62,13 @@ static void start_threads(struct server *server)
     server->gateway = gateway_new(server->loop, engine, start_run, server);
 }
 
-struct server *server_open(const struct config *config, const char *folder, const char *address,
+struct server *server_open(const char *config_path, const char *folder, const char *address,
                            GError **error)
 {
     g_autoptr(server_t) server = g_new(struct server, 1);
     *server = (struct server){
-        .config = config,
+        .config_path = config_path,
+        .counters.refusals = g_hash_table_new(g_str_hash, g_str_equal),
         .folder = data_folder_path(folder),
         .folder_lock = -1,
         .zone = g_time_zone_new_local(),
@@ -77,7 +79,7 @@ struct server *server_open(const struct config *config, const char *folder, cons
         error_set(error, "cannot make an event loop");
         return NULL;
     }
-    if (!open_folder(server, error) ||
+    if (!(server->config = config_load(config_path, error)) || !open_folder(server, error) ||
         !(server->listener = listener_new(server->loop, address, routes_handle, server, error)))
         return NULL;
 
@@ -113,7 +115,7 @@ static void wind_down(struct server *server)
     log_info("stopping");
     server->is_stopping = true;
     listener_stop(server->listener);
-    engine_thread_drain(gateway_thread(server->gateway));
+    gateway_drain(server->gateway);
 
     int64_t end_us = g_get_monotonic_time() + STOP_WAIT_US;
     do {
@@ -130,14 +132,22 @@ static void on_signal(G_GNUC_UNUSED evutil_socket_t signal, G_GNUC_UNUSED short 
     event_base_loopbreak(loop);
 }
 
+static void on_hang_up(G_GNUC_UNUSED evutil_socket_t signal, G_GNUC_UNUSED short events,
+                       void *server)
+{
+    reload_start(server, NULL);
+}
+
 void server_run(struct server *server)
 {
     struct event_base *loop = server->loop;
     struct event *terminate = evsignal_new(loop, SIGTERM, on_signal, loop);
     struct event *interrupt = evsignal_new(loop, SIGINT, on_signal, loop);
+    struct event *hang_up = evsignal_new(loop, SIGHUP, on_hang_up, server);
     struct event *check = event_new(loop, -1, EV_PERSIST, check_surroundings, server);
     event_add(terminate, NULL);
     event_add(interrupt, NULL);
+    event_add(hang_up, NULL);
     event_add(check, &check_interval);
     check_surroundings(-1, 0, server);
 
@@ -147,6 +157,7 @@ void server_run(struct server *server)
     wind_down(server);
 
     event_free(check);
+    event_free(hang_up);
     event_free(interrupt);
     event_free(terminate);
 }
@@ -180,6 +191,8 @@ void server_close(struct server *server)
         close(server->folder_lock);
 
     schema_deinit(&server->schema);
+    g_clear_pointer(&server->config, config_unref);
+    g_hash_table_unref(server->counters.refusals);
     g_time_zone_unref(server->zone);
     g_free(server->token);
     g_free(server->folder);

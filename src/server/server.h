@@ -5,7 +5,6 @@
 #include "server/config.h"
 #include "server/gateway.h"
 #include "server/workers.h"
-#include "tasks/attempt.h"
 
 /* What is waiting for an answer. */
 struct load {
@@ -16,13 +15,14 @@ struct load {
 
 struct counters {
     int64_t answers[STATUS_UNAVAILABLE / 100 + 1]; /* by the first digit of the status */
-    int64_t runs[OUTCOME_CANCELLED + 1];
+    GHashTable *refusals;                          /* a problem's code -> count */
     int64_t events;
     int64_t ungrouped_events;
 };
 
 typedef struct server {
-    const struct config *config; /* any thread may read it */
+    const char *config_path; /* NULL without a file */
+    const struct config *config;
     char *folder;
     int folder_lock;
     char *token;
@@ -45,12 +45,14 @@ typedef struct server {
     bool is_stopping;
 } server_t;
 
-/* Locks the data folder, opens the store, listens, and starts the engine. `folder` may be NULL for
- * the default. The configuration must outlive the server. NULL, with *error set, on failure. */
-struct server *server_open(const struct config *config, const char *folder, const char *address,
+/* Reads the configuration, locks the data folder, opens the store, listens, and starts the engine.
+ * `config_path` must outlive the server. It and `folder` may be NULL for the defaults. NULL, with
+ * *error set, on failure. */
+struct server *server_open(const char *config_path, const char *folder, const char *address,
                            GError **error);
 
-/* Serves until SIGTERM or SIGINT, and then lets the work under way end, for a few seconds. */
+/* Serves until SIGTERM or SIGINT, and then lets the work under way end, for a few seconds.
+ * SIGHUP reloads the configuration. */
 void server_run(struct server *server);
 
 void server_close(struct server *server);

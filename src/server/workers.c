@@ -14,11 +14,7 @@ static void work(void *data, void *context)
 {
     struct job *job = data;
     job->work(job->context);
-
-    struct link done;
-    list_init(&done);
-    list_append(&done, &job->link);
-    mailbox_post(((struct workers *)context)->done, &done);
+    mailbox_post(((struct workers *)context)->done, &job->link);
 }
 
 static void finish(struct link *item, G_GNUC_UNUSED void *context)

@@ -208,7 +208,7 @@ static const char *listing_sql(struct sqlite_table *table, const struct filter *
     g_autoptr(GString) condition = g_string_new("number < ? AND number >= ?");
     for (size_t i = 0; i < SCAN_FILTERS_MAX; i++)
         if (filters[i].value)
-            g_string_append_printf(condition, " AND %s = ?", filters[i].column);
+            g_string_append_printf(condition, " AND %s IN (?, ?)", filters[i].column);
     g_string_append(condition, " ORDER BY number DESC");
 
     const char *sql = g_hash_table_lookup(table->listings, condition->str);
@@ -238,9 +238,13 @@ static bool scan_newest(struct sqlite_table *table, const struct scan *scan, str
     sqlite3_stmt *statement = connection_bind(table->connection, listing_sql(table, scan->filters),
                                               INTEGERS(scan->from, floor), error);
     int parameter = 2;
-    for (size_t i = 0; statement && i < SCAN_FILTERS_MAX; i++)
-        if (scan->filters[i].value)
-            sqlite3_bind_text(statement, ++parameter, scan->filters[i].value, -1, SQLITE_STATIC);
+    for (size_t i = 0; statement && i < SCAN_FILTERS_MAX; i++) {
+        const struct filter *filter = &scan->filters[i];
+        if (filter->value) {
+            sqlite3_bind_text(statement, ++parameter, filter->value, -1, SQLITE_STATIC);
+            sqlite3_bind_text(statement, ++parameter, filter->alternative, -1, SQLITE_STATIC);
+        }
+    }
     if (!statement || !read_rows(table, statement, scan, page, error))
         return false;
 

@@ -29,10 +29,11 @@ enum {
     SCAN_FILTERED_ROWS_MAX = 50000,
 };
 
-/* A text or choice column that must have this value. */
+/* A text or choice column that must have this value, or else the alternative if there is one. */
 struct filter {
     const char *column;
     const char *value;
+    const char *alternative;
 };
 
 struct scan {

@@ -1,7 +1,8 @@
 #include "tasks/attempt.h"
 
 const char *const outcome_names[] = {
-    "SUCCESS", "ERROR", "REJECTED", "TIMEOUT", "LEASE_EXPIRED", "INTERRUPTED", "CANCELLED", NULL,
+    "SUCCESS",     "ERROR",    "REJECTED",  "TIMEOUT", "LEASE_EXPIRED",
+    "INTERRUPTED", "DEFERRED", "CANCELLED", NULL,
 };
 
 static const struct column columns[] = {
@@ -23,7 +24,8 @@ const struct table attempt_table = {
     TABLE_SHAPE(struct attempt, columns),
 };
 
-void attempt_record(struct batch *batch, struct task *task, const struct verdict *verdict)
+const struct attempt *attempt_record(struct batch *batch, struct task *task,
+                                     const struct verdict *verdict)
 {
     g_assert(task_is_leased(task));
     struct attempt attempt = {
@@ -39,9 +41,9 @@ void attempt_record(struct batch *batch, struct task *task, const struct verdict
         .result = verdict->result,
         .output = verdict->output,
     };
-    rows_insert(&batch->rows, &attempt_table, &attempt);
     task->last_attempt = attempt.row.number;
     task->leased_ms = 0;
+    return rows_insert(&batch->rows, &attempt_table, &attempt);
 }
 
 const struct attempt *attempt_get(struct batch *batch, int64_t number)

@@ -16,10 +16,22 @@ enum outcome {
     OUTCOME_TIMEOUT,       /* the handler took too long */
     OUTCOME_LEASE_EXPIRED, /* the worker never reported */
     OUTCOME_INTERRUPTED,   /* the server stopped, and never learnt the outcome */
+    OUTCOME_DEFERRED,      /* the handler was down, through no fault of the task */
     OUTCOME_CANCELLED,     /* the task was cancelled meanwhile */
 };
 
+enum {
+    OUTCOME_COUNT = OUTCOME_CANCELLED + 1
+};
+
 extern const char *const outcome_names[];
+
+/* What a failed call says of the handler as a whole. */
+enum reach {
+    REACH_ALIVE,
+    REACH_SILENT,  /* it may have done the work, but gave no answer */
+    REACH_REFUSED, /* it did not take the work */
+};
 
 /* What a worker or a handler says of an attempt. */
 struct verdict {
@@ -28,6 +40,7 @@ struct verdict {
     const char *result;     /* JSON; may be NULL */
     const char *output;     /* what a program printed; may be NULL */
     int64_t retry_after_ms; /* the least wait that the handler asks for */
+    enum reach reach;
 };
 
 struct attempt {
@@ -47,7 +60,8 @@ struct attempt {
 extern const struct table attempt_table;
 
 /* Records the end of the task's live lease. The caller has leave to change the task. */
-void attempt_record(struct batch *batch, struct task *task, const struct verdict *verdict);
+const struct attempt *attempt_record(struct batch *batch, struct task *task,
+                                     const struct verdict *verdict);
 
 /* The attempt in this row; NULL for row 0, where a chain ends. */
 const struct attempt *attempt_get(struct batch *batch, int64_t number);

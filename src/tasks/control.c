@@ -1,7 +1,6 @@
-/* Looking at tasks and queues, and cancelling and retrying by hand. */
+/* Looking at a task, and cancelling and retrying it by hand. */
 #include "tasks/control.h"
 
-#include "base/json_write.h"
 #include "tasks/lifecycle.h"
 #include "tasks/task_json.h"
 
@@ -75,22 +74,6 @@ static void apply_retry(struct batch *batch, void *command)
     answer_whole(batch, ask, task);
 }
 
-static void apply_queue_get(struct batch *batch, void *command)
-{
-    struct task_request *ask = command;
-    const struct queue *queue = queue_find(tasks_of(batch), ask->queue);
-
-    GString *out = batch_answer(batch, &ask->request, STATUS_OK);
-    json_begin_object(out, NULL);
-    json_put_text(out, "name", ask->queue);
-    json_begin_object(out, "counts");
-    for (size_t status = 0; status < TASK_STATUS_COUNT; status++)
-        json_put_integer(out, task_status_names[status], queue ? queue->counts[status] : 0);
-    json_end_object(out);
-    json_end_object(out);
-}
-
 const struct command_type task_get_command = { fetch_whole, apply_get };
 const struct command_type task_cancel_command = { fetch_whole, apply_cancel };
 const struct command_type task_retry_command = { fetch_whole, apply_retry };
-const struct command_type queue_get_command = { .apply = apply_queue_get };

@@ -23,17 +23,23 @@ struct entry {
     unsigned place : 2;
     unsigned payload_units : 8; /* rounded down */
     int32_t priority;
-    uint32_t heap_index;
+    unsigned heap_index : 30;
+    bool has_begun : 1; /* it has a key, and has had an attempt */
+    bool is_rider : 1;  /* it runs in another task's call, and takes no slot */
 };
 
 /* By priority, then due time, then arrival. */
 bool entry_runs_before(const struct entry *one, const struct entry *other);
 
+/* Among the tasks of one key, those that have begun go first, and stay in their order. */
+bool entry_runs_before_in_lane(const struct entry *one, const struct entry *other);
+
 /* A zeroed heap is empty. */
 struct entry_heap {
     struct entry **entries;
     uint32_t count;
-    uint32_t capacity;
+    unsigned capacity : 31;
+    bool is_lane : 1;
 };
 
 void entry_heap_deinit(struct entry_heap *heap);
@@ -45,3 +51,7 @@ static inline struct entry *entry_heap_first(const struct entry_heap *heap)
 {
     return heap->count > 0 ? heap->entries[0] : NULL;
 }
+
+/* The earliest due time in the heap, or INT64_MAX. No entry may have a lower priority than
+ * `priority_min`. O(1) if all have that one. */
+int64_t entry_heap_earliest_ms(const struct entry_heap *heap, int32_t priority_min);

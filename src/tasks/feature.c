@@ -39,6 +39,25 @@ static void start(struct batch *batch, unsigned shard)
     touch_queues(batch, shard_bit(shard));
 }
 
+static void configure(struct batch *batch, const void *settings)
+{
+    struct tasks *tasks = tasks_of(batch);
+    tasks->settings = settings;
+
+    GHashTableIter queues;
+    g_hash_table_iter_init(&queues, tasks->queues);
+    for (void *value; g_hash_table_iter_next(&queues, NULL, &value);) {
+        struct queue *queue = value;
+        queue->settings = task_settings_queue(settings, queue->name);
+
+        /* The reload may be what mends the handler, so it is tried at once. */
+        timer_cancel(&queue->probe_timer);
+        if (!queue->settings->has_handler)
+            queue->breaker = (struct breaker){ 0 };
+        queue_touch(batch, queue);
+    }
+}
+
 static void drain(struct batch *batch)
 {
     touch_queues(batch, SHARDS_ALL);
@@ -53,5 +72,6 @@ const struct feature tasks_feature = {
     .load = load,
     .forget = forget,
     .start = start,
+    .configure = configure,
     .drain = drain,
 };

@@ -119,6 +119,17 @@ const struct task *task_create(struct batch *batch, struct queue *queue,
     return task;
 }
 
+static void stop_run(struct batch *batch, const struct task *task)
+{
+    if (!task_settings_queue(tasks_of(batch)->settings, task->queue)->has_handler)
+        return;
+
+    struct run *stop = run_new(task->queue, 1);
+    stop->is_stop = true;
+    stop->leases[stop->lease_count++] = (struct lease){ task->row.number, task->token };
+    batch_run(batch, stop);
+}
+
 void task_recover(struct batch *batch, const struct task *task)
 {
     struct tasks *tasks = tasks_of(batch);
@@ -136,6 +147,10 @@ void task_recover(struct batch *batch, const struct task *task)
                           : MAX(task->due_ms, batch->now_ms) + WORKER_GRACE_MS;
     lineup_set_running(entry);
     wheel_set(&batch->wheel, &entry->timer, &recovered_lease_timer, ends_ms);
+
+    /* The commit that cancelled it may have landed though it seemed to fail. */
+    if (task->status == TASK_CANCELLED)
+        stop_run(batch, task);
 }
 
 static void set_status(struct batch *batch, struct task *task, enum task_status status)
@@ -160,7 +175,10 @@ void task_start(struct batch *batch, const struct task *task, int64_t lease_ms)
     g_assert(task->status == TASK_PENDING);
     struct task *changed = rows_change(&batch->rows, task);
     set_status(batch, changed, TASK_RUNNING);
-    changed->attempt++;
+    if (changed->attempt++ == 0)
+        histogram_add(&tasks_of(batch)->lateness_ms,
+                      batch->now_ms - MAX(task->due_ms, task->created_ms));
+    changed->has_begun = true;
     changed->token = batch_new_token(batch, (unsigned)task->row.shard);
     changed->leased_ms = batch->now_ms;
     task_extend(batch, task, lease_ms);
@@ -176,11 +194,11 @@ static void retire(struct batch *batch, struct task *task)
     dispatch_discard(batch, entry_of(batch, task));
 }
 
-static void await_retry(struct batch *batch, struct task *task, int64_t wait_ms)
+static void await_retry(struct batch *batch, struct task *task, int64_t due_ms)
 {
     struct entry *entry = entry_of(batch, task);
     set_status(batch, task, TASK_PENDING);
-    task->due_ms = batch->now_ms + wait_ms;
+    task->due_ms = due_ms;
     lineup_set_waiting(entry);
     await_due(batch, entry, task->due_ms);
     queue_touch(batch, queue_of(entry));
@@ -206,11 +224,14 @@ static void apply_failure(struct batch *batch, void *command)
 
 static const struct command_type failure_command = { fetch_failure, apply_failure };
 
-static void fail(struct batch *batch, struct task *task, enum task_status status,
-                 const struct queue_settings *settings)
+static void tell_of_failure(struct batch *batch, const struct task *task, const char *error,
+                            const struct queue_settings *settings)
 {
-    set_status(batch, task, status);
-    retire(batch, task);
+    if (settings->notify) {
+        struct queue_trouble trouble = { task->queue, settings->notify, task->id,
+                                         error ? error : "The worker gave no cause." };
+        tasks_of(batch)->settings->on_trouble(batch, &trouble);
+    }
     if (settings->on_failure) {
         struct failure *failure =
             batch_follow(batch, &failure_command, (unsigned)task->row.shard, sizeof *failure);
@@ -229,23 +250,31 @@ static bool has_retry_left(const struct task *task, const struct retry_policy *p
 static void after_failure(struct batch *batch, struct task *task, const struct verdict *verdict)
 {
     const struct queue_settings *settings = queue_of(entry_of(batch, task))->settings;
-    if (verdict->outcome == OUTCOME_INTERRUPTED && task->interruptions < FREE_INTERRUPTIONS_MAX) {
+    bool is_rejected = verdict->outcome == OUTCOME_REJECTED && !settings->retries_rejections;
+    if (verdict->outcome == OUTCOME_DEFERRED) {
+        await_retry(batch, task, MIN(task->run_at_ms, batch->now_ms)); /* it keeps its place */
+    } else if (verdict->outcome == OUTCOME_INTERRUPTED &&
+               task->interruptions < FREE_INTERRUPTIONS_MAX) {
         task->interruptions++;
-        await_retry(batch, task, 0);
-    } else if (verdict->outcome == OUTCOME_REJECTED && !settings->retries_rejections) {
-        fail(batch, task, TASK_RETRY_NOT_NEEDED, settings);
-    } else if (!has_retry_left(task, &settings->retry, batch->now_ms)) {
-        fail(batch, task, TASK_FAILED, settings);
-    } else {
+        await_retry(batch, task, batch->now_ms);
+    } else if (!is_rejected && has_retry_left(task, &settings->retry, batch->now_ms)) {
         int64_t wait_ms = backoff_ms(&settings->retry, ++task->retries, &batch->rng);
-        await_retry(batch, task, MAX(wait_ms, verdict->retry_after_ms));
+        await_retry(batch, task, batch->now_ms + MAX(wait_ms, verdict->retry_after_ms));
+    } else {
+        set_status(batch, task, is_rejected ? TASK_RETRY_NOT_NEEDED : TASK_FAILED);
+        retire(batch, task);
+        tell_of_failure(batch, task, verdict->error, settings);
     }
 }
 
 void task_end_attempt(struct batch *batch, const struct task *task, const struct verdict *verdict)
 {
     struct task *changed = rows_change(&batch->rows, task);
-    attempt_record(batch, changed, verdict);
+    const struct attempt *attempt = attempt_record(batch, changed, verdict);
+    queue_of(entry_of(batch, task))->outcomes[attempt->outcome]++;
+    if (attempt->outcome != OUTCOME_INTERRUPTED)
+        histogram_add(&tasks_of(batch)->run_time_ms, attempt->ended_ms - attempt->started_ms);
+
     if (task->status == TASK_CANCELLED) {
         retire(batch, changed);
     } else if (verdict->outcome == OUTCOME_SUCCESS) {
@@ -262,7 +291,9 @@ void task_cancel(struct batch *batch, const struct task *task)
     struct task *changed = rows_change(&batch->rows, task);
     set_status(batch, changed, TASK_CANCELLED);
     queue_touch(batch, queue_of(entry_of(batch, task)));
-    if (!task_is_leased(task))
+    if (task_is_leased(task))
+        stop_run(batch, task);
+    else
         retire(batch, changed);
 }
 
@@ -275,6 +306,7 @@ void task_revive(struct batch *batch, const struct task *task)
     changed->due_ms = batch->now_ms;
     changed->retries = 0;
     changed->interruptions = 0;
+    changed->has_begun = false;
 
     struct queue *queue = queue_ensure(tasks_of(batch), task->queue);
     await_due(batch, entry_new(tasks_of(batch), queue, task), task->due_ms);

@@ -10,11 +10,11 @@
 
 struct lane {
     struct lineup *lineup;
-    struct entry *holder;      /* it runs or awaits a retry, and keeps the others waiting */
-    struct entry *front;       /* without a holder: the first of those due, which is ready */
+    struct entry *front;       /* unless the lane is busy: the first of those due, which is ready */
     struct entry_heap blocked; /* the others that are due */
-    size_t entry_count;
-    char *key; /* NULL for the lane of the tasks without one, which blocks nothing */
+    uint32_t entry_count;
+    uint32_t busy_count; /* those that run or await a retry, and keep the others waiting */
+    char *key;           /* NULL for the lane of the tasks without one, which blocks nothing */
 };
 
 struct lineup {
@@ -22,7 +22,8 @@ struct lineup {
     struct lane keyless;
     GHashTable *lanes; /* by key */
     int64_t entry_count;
-    int64_t running_count;
+    int64_t running_count; /* of slots: riders are not counted */
+    int32_t priority_min;  /* no entry has a lower one */
 };
 
 void lineup_init(struct lineup *lineup);
@@ -31,15 +32,25 @@ void lineup_init(struct lineup *lineup);
 void lineup_deinit(struct lineup *lineup);
 
 /* Adds an entry that is not due yet. `key` may be NULL. */
-void lineup_join(struct lineup *lineup, struct entry *entry, const char *key, bool holds_key);
+void lineup_join(struct lineup *lineup, struct entry *entry, const char *key, bool has_begun);
 
 /* From any place. Frees its slot and its key. */
 void lineup_leave(struct entry *entry);
 
 void lineup_set_due(struct entry *entry);
 
-/* Takes a slot and the key, for the first ready entry or for one whose lease outlived a restart. */
+/* Takes a slot and the key, for a ready entry or for one whose lease outlived a restart. */
 void lineup_set_running(struct entry *entry);
 
 /* Frees the slot of a running entry, which keeps its key and is not due. */
 void lineup_set_waiting(struct entry *entry);
+
+/* Adds the next task that may share the running leader's call to it: one of the same key, or
+ * likewise without one. NULL if the next to run is no such task. */
+struct entry *lineup_take_rider(const struct entry *leader);
+
+/* Whether other tasks of its key stand in the way of an entry that is not running. */
+bool lineup_is_key_busy(const struct entry *entry);
+
+/* The earliest due time of the entries that are due and do not run, or INT64_MAX. O(keys). */
+int64_t lineup_oldest_due_ms(const struct lineup *lineup);

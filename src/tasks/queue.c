@@ -15,6 +15,8 @@ struct queue_row {
     struct row row;
     const char *name;
     int64_t counts[TASK_STATUS_COUNT];
+    int64_t is_paused;
+    struct bytes starts; /* the rate limit's log, packed */
 };
 
 static const struct column columns[] = {
@@ -25,6 +27,8 @@ static const struct column columns[] = {
     { "retry_not_needed", COLUMN_INTEGER,
       offsetof(struct queue_row, counts[TASK_RETRY_NOT_NEEDED]) },
     { "cancelled", COLUMN_INTEGER, offsetof(struct queue_row, counts[TASK_CANCELLED]) },
+    COLUMN(struct queue_row, is_paused, COLUMN_INTEGER),
+    COLUMN(struct queue_row, starts, COLUMN_BYTES),
 };
 
 const struct table queue_table = {
@@ -54,6 +58,9 @@ static void queue_free(void *data)
     struct queue *queue = data;
     cancel_polls(&queue->polls);
     cancel_polls(&queue->glances);
+    timer_cancel(&queue->rate_timer);
+    timer_cancel(&queue->probe_timer);
+    timer_cancel(&queue->stall_timer);
     lineup_deinit(&queue->lineup);
     g_free(queue->name);
     g_free(queue);
@@ -80,6 +87,13 @@ void tasks_free(struct tasks *tasks)
 struct tasks *tasks_of(const struct batch *batch)
 {
     return batch_state(batch, &tasks_feature);
+}
+
+bool tasks_require_all_shards(struct batch *batch, struct request *request)
+{
+    if (batch->serving != SHARDS_ALL)
+        batch_refuse(batch, request, &problem_store_unavailable, "Some queues are being loaded.");
+    return batch->serving == SHARDS_ALL;
 }
 
 static gboolean forget_entry(void *key, G_GNUC_UNUSED void *value, void *shards)
@@ -155,6 +169,27 @@ bool tasks_require_room(struct batch *batch, struct request *request, size_t cou
     return false;
 }
 
+static int compare_names(const void *one, const void *other)
+{
+    return strcmp(*(const char *const *)one, *(const char *const *)other);
+}
+
+GPtrArray *queue_names(const struct tasks *tasks)
+{
+    GPtrArray *names = g_ptr_array_new();
+    GHashTableIter queues;
+    g_hash_table_iter_init(&queues, tasks->queues);
+    for (void *name; g_hash_table_iter_next(&queues, &name, NULL);)
+        g_ptr_array_add(names, name);
+
+    g_hash_table_iter_init(&queues, tasks->settings->queues);
+    for (void *name; g_hash_table_iter_next(&queues, &name, NULL);)
+        if (!queue_find(tasks, name))
+            g_ptr_array_add(names, name);
+    g_ptr_array_sort(names, compare_names);
+    return names;
+}
+
 struct queue *queue_of(const struct entry *entry)
 {
     return CONTAINER_OF(entry->lane->lineup, struct queue, lineup);
@@ -172,14 +207,16 @@ void queue_load(struct tasks *tasks, const void *row)
     struct queue *queue = queue_ensure(tasks, stored->name ? stored->name : "");
     queue->row_number = stored->row.number;
     memcpy(queue->counts, stored->counts, sizeof queue->counts);
+    queue->is_paused = stored->is_paused != 0;
+    rate_unpack(&queue->starts, stored->starts);
 }
 
-static bool has_tasks(const struct queue *queue)
+static bool is_worth_keeping(const struct queue *queue)
 {
     for (size_t status = 0; status < TASK_STATUS_COUNT; status++)
         if (queue->counts[status] > 0)
             return true;
-    return queue->lineup.entry_count > 0;
+    return queue->lineup.entry_count > 0 || queue->is_paused || queue->starts.count > 0;
 }
 
 static const struct queue_row *get_row(struct batch *batch, const struct queue *queue)
@@ -189,7 +226,8 @@ static const struct queue_row *get_row(struct batch *batch, const struct queue *
 
 void queue_fetch_row(struct batch *batch, const struct queue *queue)
 {
-    if (queue->is_row_stale)
+    /* Under a rate limit, dispatching is about to make it stale. */
+    if (queue->is_row_stale || queue->settings->rate.max > 0)
         get_row(batch, queue);
 }
 
@@ -203,12 +241,18 @@ static void write_row(struct batch *batch, struct queue *queue)
     }
     struct queue_row *row = rows_change(&batch->rows, stored);
     memcpy(row->counts, queue->counts, sizeof row->counts);
+    row->is_paused = queue->is_paused;
+    if (queue->starts.count > 0 || row->starts.length > 0) {
+        g_autoptr(GString) starts = g_string_new(NULL);
+        rate_pack(&queue->starts, starts);
+        row->starts = arena_bytes(&batch->arena, pack_result(starts));
+    }
 }
 
 void queue_save(struct batch *batch, struct queue *queue)
 {
     /* While its shard is being loaded, a queue may only seem to be empty. */
-    bool is_empty = !has_tasks(queue) && shards_contain(batch->serving, queue->shard);
+    bool is_empty = !is_worth_keeping(queue) && shards_contain(batch->serving, queue->shard);
     if (is_empty && queue->row_number != 0) {
         rows_delete_number(&batch->rows, &queue_table, queue->row_number);
         queue->row_number = 0;
@@ -231,7 +275,7 @@ struct entry *entry_new(struct tasks *tasks, struct queue *queue, const struct t
         .priority = (int32_t)task->priority,
     };
     g_hash_table_add(tasks->entries, entry);
-    lineup_join(&queue->lineup, entry, task->task_key, task_holds_key(task));
+    lineup_join(&queue->lineup, entry, task->task_key, task->has_begun != 0);
     return entry;
 }
 

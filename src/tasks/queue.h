@@ -1,8 +1,11 @@
 /* The queues and the live tasks that one engine holds in memory. A queue exists while it has
- * tasks, ended or not, or while a worker waits on it. */
+ * tasks, ended or not, while it is paused, or while a worker waits on it. */
 #pragma once
 
+#include "base/metrics.h"
+#include "tasks/breaker.h"
 #include "tasks/lineup.h"
+#include "tasks/rate.h"
 #include "tasks/settings.h"
 #include "tasks/task.h"
 
@@ -11,6 +14,8 @@ struct tasks {
     const struct task_settings *settings;
     GHashTable *queues;  /* by name */
     GHashTable *entries; /* a set, by row number */
+    struct histogram lateness_ms;
+    struct histogram run_time_ms;
 };
 
 struct queue {
@@ -19,6 +24,15 @@ struct queue {
     const struct queue_settings *settings;
     struct lineup lineup;
     int64_t counts[TASK_STATUS_COUNT];
+    int64_t outcomes[OUTCOME_COUNT]; /* since it came into memory */
+
+    bool is_paused;
+    struct rate_log starts;
+    struct timer rate_timer; /* until the rate limit allows more */
+    struct breaker breaker;
+    struct timer probe_timer; /* until a handler that is down is tried again */
+    struct timer stall_timer;
+    bool is_stall_told;
 
     /* Of struct lease_request. */
     struct link polls;   /* they wait for tasks, the oldest first */
@@ -35,6 +49,9 @@ struct tasks *tasks_new(const struct task_settings *settings);
 void tasks_free(struct tasks *tasks);
 struct tasks *tasks_of(const struct batch *batch);
 
+/* For a view of all queues: refuses the request, and gives false, while some are not loaded. */
+bool tasks_require_all_shards(struct batch *batch, struct request *request);
+
 /* Frees these shards' queues and entries. */
 void tasks_forget(struct tasks *tasks, shard_set shards);
 
@@ -50,6 +67,10 @@ size_t tasks_room(const struct tasks *tasks);
 
 /* Refuses the request, and gives false, if there is no room for that many more live tasks. */
 bool tasks_require_room(struct batch *batch, struct request *request, size_t count);
+
+/* The names of the queues that exist or are configured, in order. They last until the next change
+ * to the queues; the caller frees the array. */
+GPtrArray *queue_names(const struct tasks *tasks);
 
 struct queue *queue_of(const struct entry *entry);
 

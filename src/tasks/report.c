@@ -1,6 +1,8 @@
 #include "tasks/report.h"
 
 #include "tasks/control.h"
+#include "tasks/dispatch.h"
+#include "tasks/flow.h"
 #include "tasks/lifecycle.h"
 #include "tasks/task_json.h"
 
@@ -92,17 +94,35 @@ static void apply_extend(struct batch *batch, void *command)
     answer_report(batch, ask, task, is_held);
 }
 
+/* NULL unless that lease is still live. */
+static const struct task *get_leased(struct batch *batch, const struct lease *lease)
+{
+    const struct task *task = rows_get(&batch->rows, &task_table, lease->task_number);
+    return task && is_live_token(task, lease->token) ? task : NULL;
+}
+
 static void fetch_run_report(struct batch *batch, void *command)
 {
-    rows_get(&batch->rows, &task_table, ((struct run_report *)command)->task_number);
+    const struct run *run = ((struct run_report *)command)->run;
+    for (size_t i = 0; i < run->lease_count; i++)
+        get_leased(batch, &run->leases[i]);
 }
 
 static void apply_run_report(struct batch *batch, void *command)
 {
     struct run_report *report = command;
-    const struct task *task = rows_get(&batch->rows, &task_table, report->task_number);
-    if (task && is_live_token(task, report->token))
-        task_end_attempt(batch, task, &report->verdict);
+    const struct run *run = report->run;
+    struct verdict verdict = report->verdict;
+    struct queue *queue = queue_find(tasks_of(batch), run->queue);
+    if (queue && queue->settings->has_handler) {
+        verdict = flow_note_call(batch, queue, run->leases[0].task_number, verdict);
+        queue_touch(batch, queue);
+    }
+    for (size_t i = 0; i < run->lease_count; i++) {
+        const struct task *task = get_leased(batch, &run->leases[i]);
+        if (task)
+            task_end_attempt(batch, task, &verdict);
+    }
     batch_answer(batch, &report->request, STATUS_OK);
 }
 

@@ -45,12 +45,28 @@ extern const struct message_type task_send_message;
 struct task_request {
     struct request request;
     const char *queue;
-    const char *id; /* NULL for queue_get_command */
+    const char *id; /* NULL for the commands on queues */
 };
 extern const struct command_type task_get_command;
 extern const struct command_type task_cancel_command;
 extern const struct command_type task_retry_command;
 extern const struct command_type queue_get_command;
+extern const struct command_type queue_pause_command;
+extern const struct command_type queue_resume_command;
+
+/* Plain requests, on any shard. The second is answered with Prometheus text. */
+extern const struct command_type queue_list_command;
+extern const struct command_type task_metrics_command;
+
+/* Retries or cancels those of these tasks whose status allows it. */
+struct bulk_request {
+    struct request request;
+    int64_t *numbers;
+    size_t count;
+    const char *next; /* for the answer: where the caller goes on; may be NULL */
+};
+extern const struct command_type task_bulk_retry_command;
+extern const struct command_type task_bulk_cancel_command;
 
 /* A worker's word on a lease that it holds. */
 struct report {
@@ -87,8 +103,7 @@ extern const struct command_type task_lease_command;
 /* The end of a run that the server itself carried out. */
 struct run_report {
     struct request request;
-    int64_t task_number;
-    int64_t token;
+    const struct run *run;
     struct verdict verdict;
 };
 extern const struct command_type run_report_command;

@@ -4,6 +4,8 @@
 
 const struct queue_settings queue_settings_default = {
     .timeout_ms = 30 * SECOND_MS,
+    .batch = 1,
+    .stall_ms = 5 * MINUTE_MS,
     .retry = { .max = 3, .backoff_ms = SECOND_MS, .max_backoff_ms = 5 * MINUTE_MS },
 };
 

@@ -12,6 +12,7 @@ struct batch;
 enum {
     QUEUE_NAME_BYTES_MAX = 128,
     QUEUE_HANDLER_CONCURRENCY_MAX = 1000,
+    QUEUE_BATCH_MAX = 1000,
     TASK_RETRIES_MAX = 1000000,
 };
 
@@ -27,11 +28,22 @@ struct retry_policy {
     int64_t give_up_ms; /* after the task's run_at; 0 for never */
 };
 
+/* At most `max` starts in any span of `per_ms`. */
+struct rate_limit {
+    int64_t max; /* 0 for no limit */
+    int64_t per_ms;
+};
+
 struct queue_settings {
     bool has_handler;    /* the server runs the tasks; otherwise workers pull them */
     int64_t concurrency; /* 0 for no limit */
     int64_t timeout_ms;  /* of a handler's run, or of a lease that names no ttl */
+    int64_t stop_ms;     /* how long a run may take to end once its time is up */
+    int64_t batch;       /* the most tasks in one call; above 1, a call has a list */
     struct retry_policy retry;
+    struct rate_limit rate;
+    const char *const *notify; /* the channels that hear of trouble, then NULL; may be NULL */
+    int64_t stall_ms;          /* due tasks that nothing takes for this long are trouble */
 
     /* For the server's own queues. */
     bool is_payload_the_body;
@@ -42,12 +54,21 @@ struct queue_settings {
 /* Those of a queue that the configuration does not name. */
 extern const struct queue_settings queue_settings_default;
 
+/* Something that a person should hear of: a task has failed for good, or a queue has stalled. */
+struct queue_trouble {
+    const char *queue;
+    const char *const *channels;
+    const char *task_id; /* NULL for a stall */
+    const char *message;
+};
+
 struct task_settings {
     GHashTable *queues;        /* name -> struct queue_settings */
     int64_t keep_succeeded_ms; /* cancelled tasks too */
     int64_t keep_failed_ms;
     int64_t backlog_max; /* tasks that have not ended, in all queues together */
     int64_t queues_max;
+    void (*on_trouble)(struct batch *batch, const struct queue_trouble *trouble);
 };
 
 /* Never NULL. */

@@ -54,6 +54,7 @@ struct task {
     int64_t retries;      /* how many are used up */
     int64_t max_retries;
     int64_t interruptions; /* attempts that the server itself cut short */
+    int64_t has_begun;     /* it has had an attempt since it was made or retried by hand */
     int64_t last_attempt;  /* the row of the latest one that has ended, or 0 */
     int64_t created_ms;
     int64_t ended_ms;
@@ -89,10 +90,4 @@ static inline bool task_status_has_failed(enum task_status status)
 static inline bool task_is_leased(const struct task *task)
 {
     return task->leased_ms != 0;
-}
-
-/* From its first attempt until it ends, a task keeps the others of its key waiting. */
-static inline bool task_holds_key(const struct task *task)
-{
-    return task_is_leased(task) || task->retries + task->interruptions > 0;
 }

@@ -1,7 +1,7 @@
 #include "tasks/task_json.h"
 
 #include "base/json_write.h"
-#include "tasks/attempt.h"
+#include "tasks/flow.h"
 
 static void put_origin(GString *out, const struct tick_origin *origin)
 {
@@ -105,6 +105,9 @@ void task_json_whole(GString *out, struct batch *batch, const struct task *task)
     json_begin_object(out, NULL);
     put_identity(out, task);
     put_state(out, task);
+    const char *cause = flow_why_waiting(batch, task);
+    if (cause)
+        json_put_text(out, "waiting", cause);
     json_put_raw(out, "payload", task_payload(batch, task->row.number));
     put_history(out, batch, task);
     json_end_object(out);
@@ -115,6 +118,7 @@ void task_json_lease(GString *out, const struct task *task, const char *payload)
     json_begin_object(out, NULL);
     put_identity(out, task);
     json_put_integer(out, "token", task->token);
+    json_put_text(out, "delivery_id", uid_format(&task->row, task->nonce).text);
     json_put_time(out, "lease_ends_at", task->due_ms);
     json_put_raw(out, "payload", payload);
     json_end_object(out);

@@ -101,7 +101,7 @@ def test_unknown_paths_and_methods_get_problem_documents(queue: Queue) -> None:
     queue.server.request("GET", "/v1/nothing").expect_problem(404)
     reply = queue.server.request("PUT", f"{queue.path}/tasks", {})
     reply.expect_problem(405)
-    assert reply.headers["Allow"] == "POST"
+    assert reply.headers["Allow"] == "GET, HEAD, POST"
 
 
 def test_an_oversized_payload_is_413(queue: Queue) -> None:

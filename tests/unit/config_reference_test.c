@@ -13,10 +13,8 @@ static const char row_pattern[] = "^\\| `(.*)` \\| (.*) \\| (.*) \\| (.*) \\|$";
 
 static char *read_reference(void)
 {
-    g_autofree char *folder = g_path_get_dirname(__FILE__);
-    g_autofree char *path = g_build_filename(folder, "../../docs/configuration.md", NULL);
     char *text = NULL;
-    g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
+    g_assert_true(g_file_get_contents("docs/configuration.md", &text, NULL, NULL));
     return text;
 }
 

@@ -25,7 +25,7 @@ static void start_engine(struct rig *rig)
 static void stop_engine(struct rig *rig)
 {
     struct release release;
-    list_init(&release.requests);
+    release_init(&release);
     engine_free(rig->engine, &release);
     g_assert_true(list_is_empty(&release.requests));
     rig->store.store.driver->close(&rig->store.store);
@@ -68,8 +68,7 @@ void rig_restart(struct rig *rig)
 void rig_step(struct rig *rig)
 {
     struct release release;
-    list_init(&release.requests);
-    list_init(&release.runs);
+    release_init(&release);
     engine_step(rig->engine, rig->now, &release);
     list_append_all(&rig->runs, &release.runs);
     while (list_pop(&release.requests))
@@ -178,9 +177,12 @@ struct run *rig_take_run(struct rig *rig)
 
 void rig_end_run(struct rig *rig, struct run *run, enum outcome outcome)
 {
-    struct run_report report = { .task_number = run->task_number,
-                                 .token = run->token,
-                                 .verdict.outcome = outcome };
+    rig_end_run_with(rig, run, (struct verdict){ outcome });
+}
+
+void rig_end_run_with(struct rig *rig, struct run *run, struct verdict verdict)
+{
+    struct run_report report = { .run = run, .verdict = verdict };
     insist(rig, &report.request, &run_report_command, run->queue);
     run_free(run);
 }

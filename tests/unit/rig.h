@@ -8,7 +8,7 @@
 
 struct rig {
     char *path;
-    struct config *config;
+    const struct config *config;
     struct schema schema;
     struct faulty_store store;
     struct engine *engine;
@@ -58,6 +58,7 @@ struct reply rig_post_events(struct rig *rig, const char *key, const char *json_
 /* The oldest run that has been released, or NULL. It lasts until rig_end_run. */
 struct run *rig_take_run(struct rig *rig);
 void rig_end_run(struct rig *rig, struct run *run, enum outcome outcome);
+void rig_end_run_with(struct rig *rig, struct run *run, struct verdict verdict);
 
 /* Runs SQL that gives one integer. */
 int64_t rig_query(struct rig *rig, const char *sql);

@@ -1,0 +1,119 @@
+/* The routes of whole queues: looking, pausing, and listing and changing tasks by a filter. */
+#include "server/api.h"
+#include "server/api_tasks.h"
+#include "server/fields.h"
+#include "server/listing.h"
+#include "server/query.h"
+#include "tasks/requests.h"
+#include "tasks/task_json.h"
+
+enum {
+    BULK_TASK_WEIGHT_BYTES = 1024
+};
+
+static void list_queues(struct call *call)
+{
+    api_ask(call, &queue_list_command);
+}
+
+static void get_queue(struct call *call)
+{
+    api_ask(call, &queue_get_command);
+}
+
+static void pause_queue(struct call *call)
+{
+    api_ask(call, &queue_pause_command);
+}
+
+static void resume_queue(struct call *call)
+{
+    api_ask(call, &queue_resume_command);
+}
+
+/* `statuses` are those that the route can act on. Of two, the query may leave the choice open. */
+static void select_tasks(struct call *call, struct listing listing, const char *const *statuses)
+{
+    const char *asked = query_get(call, "status");
+    g_autofree char *status = asked ? g_ascii_strup(asked, -1) : NULL;
+    if (status && !g_strv_contains(statuses, status)) {
+        g_autofree char *choices = g_strjoinv(", ", (char **)statuses);
+        call_refuse(call, &problem_invalid_field, "Parameter 'status' must be one of %s.", choices);
+        return;
+    }
+    if (!fields_read_none(call)) {
+        call_finish(call);
+        return;
+    }
+    listing.table = &task_table;
+    listing.filters[0] = (struct filter){ "queue", call->queue };
+    listing.filters[1] = (struct filter){ "status", arena_text(&call->arena, status) };
+    listing.filters[2] = (struct filter){ "task_key", query_get(call, "key") };
+    listing.filters[3] = (struct filter){ "schedule", query_get(call, "schedule") };
+    if (!status && statuses != task_status_names)
+        listing.filters[1] = (struct filter){ "status", statuses[0], statuses[1] };
+    listing_start(call, &listing);
+}
+
+static void write_task(const void *row, GString *out)
+{
+    task_json_summary(out, row);
+}
+
+static void list_tasks(struct call *call)
+{
+    select_tasks(call, (struct listing){ .member = "tasks", .write = write_task },
+                 task_status_names);
+}
+
+static void submit_bulk(struct call *call, const struct page *page, const struct command_type *type)
+{
+    struct bulk_request *bulk = ARENA_NEW(&call->arena, struct bulk_request, 1);
+    bulk->count = page->rows->len;
+    bulk->numbers = ARENA_NEW(&call->arena, int64_t, bulk->count);
+    for (size_t i = 0; i < bulk->count; i++)
+        bulk->numbers[i] = ((const struct row *)page->rows->pdata[i])->number;
+    bulk->next = listing_next(&call->arena, page);
+    bulk->request.weight_bytes = bulk->count * BULK_TASK_WEIGHT_BYTES;
+    call_submit(call, &bulk->request, type, shard_of(call->queue));
+}
+
+static void retry_page(struct call *call, const struct page *page)
+{
+    submit_bulk(call, page, &task_bulk_retry_command);
+}
+
+static void cancel_page(struct call *call, const struct page *page)
+{
+    submit_bulk(call, page, &task_bulk_cancel_command);
+}
+
+static void retry_tasks(struct call *call)
+{
+    const char *const failed[] = { task_status_names[TASK_FAILED],
+                                   task_status_names[TASK_RETRY_NOT_NEEDED], NULL };
+    select_tasks(call, (struct listing){ .take = retry_page }, failed);
+}
+
+static void cancel_tasks(struct call *call)
+{
+    const char *const live[] = { task_status_names[TASK_PENDING], task_status_names[TASK_RUNNING],
+                                 NULL };
+    select_tasks(call, (struct listing){ .take = cancel_page }, live);
+}
+
+#define FILTER                                         \
+    {                                                  \
+        "status", "key", "schedule", "limit", "before" \
+    }
+
+const struct route queue_routes[] = {
+    { METHOD_GET, "/v1/queues", SCOPE_READ, list_queues },
+    { METHOD_GET, "/v1/queues/{queue}", SCOPE_READ, get_queue },
+    { METHOD_POST, "/v1/queues/{queue}/pause", SCOPE_ADMIN, pause_queue },
+    { METHOD_POST, "/v1/queues/{queue}/resume", SCOPE_ADMIN, resume_queue },
+    { METHOD_GET, "/v1/queues/{queue}/tasks", SCOPE_READ, list_tasks, FILTER },
+    { METHOD_POST, "/v1/queues/{queue}/retry", SCOPE_SUBMIT, retry_tasks, FILTER },
+    { METHOD_POST, "/v1/queues/{queue}/cancel", SCOPE_SUBMIT, cancel_tasks, FILTER },
+    { 0 },
+};
