@@ -8,11 +8,18 @@ build='gcc libc6-dev cmake pkgconf|pkg-config libglib2.0-dev libevent-dev libsql
     libcurl4-openssl-dev|libcurl4-gnutls-dev|libcurl4-nss-dev libssl-dev libyajl-dev libyaml-dev
     libpcre2-dev libxxhash-dev libzstd-dev tzdata ca-certificates'
 
+# Installing these would start a service on the machine, so they are unpacked under build/tools.
+# The libraries that they need belong among the installed ones.
+tools=
+
 case "${1-}" in
 build) needed=$build ;;
 demo) needed="$build python3" ;;
 bench) needed="$build python3 beanstalkd" ;;
-test) needed="$build python3 python3-pytest python3-pytest-xdist" ;;
+test)
+    needed="$build python3 python3-pytest python3-pytest-xdist"
+    tools='promtool|prometheus'
+    ;;
 lint) needed="$build python3 clang-format clang-tidy flake8 mypy shellcheck" ;;
 format) needed=clang-format ;;
 *)
@@ -29,18 +36,35 @@ as_root() {
     if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
 }
 
-# From here on, the arguments are the packages that are not known to be installed.
-set --
+# Takes the first of the choices that the system's archive has.
+unpack() {
+    package=$(echo "$1" | tr '|' ' ' | xargs apt-cache show | sed -n '1s/^Package: //p')
+    (cd build/tools && apt-get download "$package" && dpkg-deb --extract "$package"_*.deb .)
+    rm build/tools/*.deb
+    touch "build/tools/${1%%|*}.unpacked"
+}
+
+to_install=
 for choices in $needed; do
-    is_installed "$choices" || set -- "$@" "${choices%%|*}"
+    is_installed "$choices" || to_install="$to_install ${choices%%|*}"
 done
-[ $# -gt 0 ] || exit 0
+to_unpack=
+for choices in $tools; do
+    [ -e "build/tools/${choices%%|*}.unpacked" ] || to_unpack="$to_unpack $choices"
+done
+[ -n "$to_install$to_unpack" ] || exit 0
 
 if ! command -v apt-get >/dev/null; then
-    echo "If this step fails, install your system's equivalents of these Debian packages: $*"
+    echo "If this step fails, install your system's equivalents of these Debian packages:$to_install$to_unpack"
     exit 0
 fi
 
-echo "Installing the missing packages: $*"
+[ -z "$to_install" ] || echo "Installing the missing packages:$to_install"
+[ -z "$to_unpack" ] || echo "Unpacking under build/tools:$to_unpack"
 as_root apt-get update
-as_root env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "$@"
+echo "$to_install" |
+    as_root env DEBIAN_FRONTEND=noninteractive xargs -r apt-get install --yes --no-install-recommends
+mkdir -p build/tools
+for choices in $to_unpack; do
+    unpack "$choices"
+done

@@ -64,11 +64,11 @@ static bool settle_concurrency(const struct config_value *queue, struct queue_se
 static bool check_needs(const struct config_value *queue, const struct queue_settings *settings)
 {
     struct config_value batch = config_value_member(queue, "batch");
-    if (batch.node && !settings->has_handler)
+    if (settings->batch > 1 && !settings->has_handler)
         return config_value_refuse(&batch, "needs a handler; a worker asks for several with max");
 
     struct config_value stall = config_value_member(queue, "stall");
-    if (stall.node && !settings->notify)
+    if (settings->stall_ms != queue_settings_default.stall_ms && !settings->notify)
         return config_value_refuse(&stall, "needs notify, which says who is told");
     return true;
 }

@@ -1,0 +1,15 @@
+"""Other people's programs, which the tests use as the real thing."""
+
+import os
+import shutil
+from pathlib import Path
+
+UNPACKED = Path(__file__).parents[3] / "build" / "tools"
+
+
+def find_tool(name: str) -> str:
+    """Among those that `make test` has unpacked, or else the system's."""
+    folders = [UNPACKED / "usr" / "bin", UNPACKED / "usr" / "sbin", *os.get_exec_path()]
+    found = shutil.which(name, path=os.pathsep.join(map(str, folders)))
+    assert found, f"the tests need the program {name}"
+    return found
