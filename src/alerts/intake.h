@@ -2,8 +2,8 @@
  * is done on any thread, before the engine sees the batch. */
 #pragma once
 
-#include "alerts/event_reader.h"
 #include "alerts/settings.h"
+#include "events/event_reader.h"
 #include "model/answer.h"
 
 enum {

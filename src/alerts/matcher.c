@@ -2,11 +2,11 @@
  * of modifiers says how a rule's value is prepared, and how an event's value is tried on it. */
 #include "alerts/matcher.h"
 
-#include "alerts/address.h"
-#include "alerts/event.h"
-#include "alerts/regex.h"
 #include "alerts/wildcard.h"
 #include "base/error.h"
+#include "events/address.h"
+#include "events/event.h"
+#include "events/regex.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Reads a log from a file or a pipe, in batches that event_read_all takes. */
 #pragma once
 
-#include "alerts/event_reader.h"
+#include "events/event_reader.h"
 
 struct log_batch {
     struct bytes text;        /* whole lines, or the one JSON document that the log is */

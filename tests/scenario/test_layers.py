@@ -21,7 +21,7 @@ def check_include(root, folder, header):
 
 @pytest.mark.parametrize("folder, header", [
     ("server", '"engine/engine.h"'),
-    ("alerts", '"alerts/event.h"'),
+    ("alerts", '"alerts/alert.h"'),
     ("alerts", '"tasks/settings.h"'),
     ("tasks", "<glib.h>"),
     ("store", "<sqlite3.h>"),
@@ -34,11 +34,11 @@ def test_an_include_that_points_down_passes(tmp_path, folder, header):
 @pytest.mark.parametrize("folder, header, cause", [
     ("base", '"model/wheel.h"', "base may not depend on model"),
     ("alerts", '"orders/quota.h"', "alerts may not depend on orders"),
-    ("orders", '"alerts/event.h"', "orders may not depend on alerts"),
+    ("orders", '"alerts/alert.h"', "orders may not depend on alerts"),
     ("tasks", '"engine/engine.h"', "tasks may not depend on engine"),
     ("model", "<store/store.h>", "model may not depend on store"),
     ("engine", '"tasks/settings.h"', "engine may not depend on tasks"),
-    ("store", '"alerts/event.h"', "store may not depend on alerts"),
+    ("store", '"alerts/alert.h"', "store may not depend on alerts"),
     ("tasks", "<sqlite3.h>", "tasks does no I/O"),
     ("model", "<event2/event.h>", "model does no I/O"),
     ("alerts", '"base/log.h"', "alerts does no I/O"),

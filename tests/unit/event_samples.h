@@ -1,8 +1,8 @@
 /* Reads text as events and keeps them, for tests to look at. */
 #pragma once
 
-#include "alerts/event_reader.h"
 #include "base/arena.h"
+#include "events/event_reader.h"
 
 #define SAMPLE_NOW "2024-06-15T12:00:00Z"
 

@@ -1,8 +1,8 @@
-#include "alerts/log_time.h"
 #include "base/duration.h"
 #include "base/rng.h"
 #include "base/timestamp.h"
 #include "base/zone.h"
+#include "events/log_time.h"
 
 /* `expected` is NULL for a text that is no time. */
 static void check(const char *text, const char *zone_name, const char *now, const char *expected)

@@ -1,6 +1,6 @@
-#include "alerts/event.h"
 #include "alerts/matcher.h"
 #include "base/rng.h"
+#include "events/event.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
-#include "alerts/json_event.h"
+#include "events/json_event.h"
 
-#include "alerts/scan.h"
 #include "base/error.h"
 #include "base/json_read.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "events/scan.h"
 
 enum {
     QUOTED_BYTES_MAX = 60 /* of a name or value in an error */

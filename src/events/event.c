@@ -1,4 +1,4 @@
-#include "alerts/event.h"
+#include "events/event.h"
 
 #include "base/json_write.h"
 

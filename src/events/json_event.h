@@ -1,8 +1,8 @@
 /* A JSON object as an event: nested objects become dotted names, and values stay as written. */
 #pragma once
 
-#include "alerts/event_draft.h"
-#include "alerts/log_time.h"
+#include "events/event_draft.h"
+#include "events/log_time.h"
 
 /* Fills a draft that has just begun. Bad bytes become U+FFFD. False, with *error set and the draft
  * half filled, if the text is no JSON object, is past a limit, or has a bad `@timestamp`. */

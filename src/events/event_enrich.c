@@ -1,9 +1,9 @@
-#include "alerts/event_enrich.h"
+#include "events/event_enrich.h"
 
-#include "alerts/address.h"
-#include "alerts/scan.h"
-#include "alerts/sshd.h"
 #include "base/timestamp.h"
+#include "events/address.h"
+#include "events/scan.h"
+#include "events/sshd.h"
 
 static const struct decoder {
     const char *program;

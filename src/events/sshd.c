@@ -2,9 +2,9 @@
  * can put " from 192.0.2.1 port 22", or a whole other message, into any of them. So nothing here
  * searches for an address. A message is read from its first byte against the forms that sshd
  * prints, and the address is whatever stands in the address's place. */
-#include "alerts/sshd.h"
+#include "events/sshd.h"
 
-#include "alerts/scan.h"
+#include "events/scan.h"
 
 enum {
     PORT_MAX = 65535,

@@ -1,4 +1,4 @@
-#include "alerts/address.h"
+#include "events/address.h"
 
 #include <arpa/inet.h>
 #include <glib.h>

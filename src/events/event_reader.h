@@ -1,8 +1,8 @@
 /* Turns a body or a file's text into events. */
 #pragma once
 
-#include "alerts/event.h"
 #include "base/bytes.h"
+#include "events/event.h"
 
 enum event_format {
     EVENT_FORMAT_LINES,      /* log lines; any line is an event */

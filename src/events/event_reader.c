@@ -1,12 +1,12 @@
-#include "alerts/event_reader.h"
+#include "events/event_reader.h"
 
-#include "alerts/event_enrich.h"
-#include "alerts/json_event.h"
-#include "alerts/syslog_header.h"
 #include "base/error.h"
 #include "base/json_read.h"
 #include "base/lines.h"
 #include "base/text.h"
+#include "events/event_enrich.h"
+#include "events/json_event.h"
+#include "events/syslog_header.h"
 
 struct reader {
     const struct event_origin *origin;

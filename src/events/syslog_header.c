@@ -1,6 +1,6 @@
-#include "alerts/syslog_header.h"
+#include "events/syslog_header.h"
 
-#include "alerts/scan.h"
+#include "events/scan.h"
 
 enum {
     SEVERITY_COUNT = 8,

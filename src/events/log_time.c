@@ -1,10 +1,10 @@
 /* Every line has a time, and a GDateTime for each would cost more than the rest of the line. So the
  * arithmetic is done here, and the zone is asked only when the minute changes. */
-#include "alerts/log_time.h"
+#include "events/log_time.h"
 
-#include "alerts/scan.h"
 #include "base/duration.h"
 #include "base/timestamp.h"
+#include "events/scan.h"
 
 #include <time.h>
 

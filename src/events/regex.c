@@ -1,5 +1,5 @@
 /* The only file that knows PCRE2. */
-#include "alerts/regex.h"
+#include "events/regex.h"
 
 #include "base/error.h"
 

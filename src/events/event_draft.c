@@ -1,4 +1,4 @@
-#include "alerts/event_draft.h"
+#include "events/event_draft.h"
 
 void event_draft_begin(struct event_draft *draft, int64_t time_ms)
 {

@@ -1,7 +1,7 @@
 /* What is done to every event, whichever format it came in. */
 #pragma once
 
-#include "alerts/event_draft.h"
+#include "events/event_draft.h"
 
 /* Unwraps a repeated message, runs its program's decoder, and settles `source.ip`, `device.id`
  * and `@timestamp`. `sender` is borrowed like a value, and may be NULL. */

@@ -1,7 +1,7 @@
 /* The decoder for OpenSSH's server: who tried what, and from where. */
 #pragma once
 
-#include "alerts/event_draft.h"
+#include "events/event_draft.h"
 
 /* Offers `source.address`, `source.port`, `user.name`, `event.action` and `event.outcome`, as far
  * as the message tells them. It offers nothing if it does not know the message, or if a client

@@ -2,8 +2,8 @@
  * and soon stops allocating. */
 #pragma once
 
-#include "alerts/event.h"
 #include "base/arena.h"
+#include "events/event.h"
 
 enum {
     /* Those of a JSON event, and room for the fixed few that we add to it. */

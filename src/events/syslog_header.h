@@ -1,8 +1,8 @@
 /* The start of a syslog line: `<PRI>TIME HOST PROGRAM[PID]: `, of which any part may be missing. */
 #pragma once
 
-#include "alerts/event_draft.h"
-#include "alerts/log_time.h"
+#include "events/event_draft.h"
+#include "events/log_time.h"
 
 /* Puts what the header says into the draft, and returns the rest of the line: its message. That
  * is the whole line if it has no header. */
