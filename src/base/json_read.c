@@ -5,6 +5,10 @@
 
 #include <yajl/yajl_parse.h>
 
+enum {
+    ENVELOPE_DEPTH_MAX = JSON_DEPTH_MAX + 16
+};
+
 struct level {
     struct json *container;
     struct json **tail;
@@ -17,6 +21,7 @@ struct reader {
     bool is_finishing; /* yajl has had the whole document, and counts bytes from zero again */
     size_t token_end;  /* of the token before the current one */
     unsigned depth;
+    unsigned depth_max;
     unsigned tree_depth;
     size_t value_count;
     struct bytes name;
@@ -60,7 +65,7 @@ static struct json *add_value(struct reader *reader, enum json_type type)
 
 static bool is_within_limits(const struct reader *reader)
 {
-    return reader->depth <= JSON_DEPTH_MAX && reader->value_count <= JSON_VALUES_MAX;
+    return reader->depth <= reader->depth_max && reader->value_count <= JSON_VALUES_MAX;
 }
 
 static struct bytes copy_string(struct reader *reader, const unsigned char *text, size_t length)
@@ -165,8 +170,8 @@ static bool check_bytes(struct bytes document, GError **error)
 
 static bool explain_failure(const struct reader *reader, GError **error)
 {
-    if (reader->depth > JSON_DEPTH_MAX)
-        return error_set(error, "it nests deeper than %d levels", JSON_DEPTH_MAX);
+    if (reader->depth > reader->depth_max)
+        return error_set(error, "it nests deeper than %u levels", reader->depth_max);
     if (reader->value_count > JSON_VALUES_MAX)
         return error_set(error, "it has more than %d values", JSON_VALUES_MAX);
     if (reader->is_finishing)
@@ -196,21 +201,35 @@ static bool read_document(struct reader *reader, GError **error)
     return true;
 }
 
-struct json *json_parse(struct arena *arena, struct bytes document, unsigned tree_depth,
-                        GError **error)
+static struct json *parse(struct arena *arena, struct bytes document, unsigned tree_depth,
+                          unsigned depth_max, GError **error)
 {
     if (!check_bytes(document, error))
         return NULL;
 
-    struct level levels[JSON_DEPTH_MAX + 1];
-    struct reader reader = {
-        .arena = arena, .document = document, .tree_depth = tree_depth, .levels = levels
-    };
+    struct level levels[ENVELOPE_DEPTH_MAX + 1];
+    struct reader reader = { .arena = arena,
+                             .document = document,
+                             .depth_max = depth_max,
+                             .tree_depth = tree_depth,
+                             .levels = levels };
     reader.parser = yajl_alloc(&callbacks, NULL, &reader);
     yajl_config(reader.parser, yajl_dont_validate_strings, true);
     bool is_valid = read_document(&reader, error);
     yajl_free(reader.parser);
     return is_valid ? reader.root : NULL;
+}
+
+struct json *json_parse(struct arena *arena, struct bytes document, unsigned tree_depth,
+                        GError **error)
+{
+    return parse(arena, document, tree_depth, JSON_DEPTH_MAX, error);
+}
+
+struct json *json_parse_envelope(struct arena *arena, struct bytes document, unsigned tree_depth,
+                                 GError **error)
+{
+    return parse(arena, document, tree_depth, ENVELOPE_DEPTH_MAX, error);
 }
 
 const struct json *json_member(const struct json *object, const char *name)

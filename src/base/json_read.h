@@ -39,6 +39,11 @@ struct json {
 struct json *json_parse(struct arena *arena, struct bytes document, unsigned tree_depth,
                         GError **error);
 
+/* The same for a document that carries what json_parse took, as a list carries its tasks' payloads.
+ * It may nest a few levels deeper. */
+struct json *json_parse_envelope(struct arena *arena, struct bytes document, unsigned tree_depth,
+                                 GError **error);
+
 /* The first member of that name, or NULL. */
 const struct json *json_member(const struct json *object, const char *name);
 

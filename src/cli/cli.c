@@ -1,5 +1,7 @@
 #include "cli/cli.h"
 
+#include "cli/terminal.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -26,8 +28,20 @@ bool cli_parse(const struct cli_syntax *syntax, int *argc, char ***argv)
     return true;
 }
 
+void cli_tell(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autoptr(GString) line = g_string_new(NULL);
+    terminal_append(line, bytes_of(text));
+    (void)fprintf(stderr, "%s: %s\n", g_get_prgname(), line->str);
+}
+
 int cli_fail(const GError *error)
 {
-    (void)fprintf(stderr, "%s: %s\n", g_get_prgname(), error->message);
+    cli_tell("%s", error->message);
     return EXIT_FAILURE;
 }

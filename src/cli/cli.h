@@ -23,5 +23,8 @@ struct cli_syntax {
  * is wrong, and returns false, if the command line does not fit. */
 bool cli_parse(const struct cli_syntax *syntax, int *argc, char ***argv);
 
+/* Prints one line to standard error, after the command's name. It may quote text from anywhere. */
+void cli_tell(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
 /* Prints the error, and gives the exit status for it. */
 int cli_fail(const GError *error);

@@ -6,15 +6,13 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/log_input.h"
-#include "server/data_folder.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 struct options {
-    char *url;
-    char *data;
+    struct client_options server;
     char *zone;
 };
 
@@ -33,14 +31,16 @@ static bool send_batch(const struct log_batch *batch, void *context, GError **er
     struct shipment *shipment = context;
     g_autofree char *key = g_strdup_printf("%s-%zu", shipment->run_id, ++shipment->batch_count);
     struct client_request request = {
+        .method = "POST",
         .path = shipment->path,
         .content_type = batch->format == EVENT_FORMAT_JSON ? "application/json" : "text/plain",
         .idempotency_key = key,
         .body = batch->text,
+        .patience_ms = CLIENT_PATIENCE_MS,
     };
-    const struct json *answer = client_post(shipment->client, &request, error);
+    const struct json *answer = client_ask(shipment->client, &request, error);
     if (!answer) {
-        shipment->is_batch_in_doubt = client_is_in_doubt(shipment->client);
+        shipment->is_batch_in_doubt = client_last_failure(shipment->client).is_in_doubt;
         return false;
     }
     const struct json *accepted = json_member(answer, "accepted");
@@ -84,26 +84,18 @@ static char *events_path(const char *chosen_zone, GError **error)
     return g_strconcat("/v1/events?tz=", escaped, NULL);
 }
 
-static struct client *open_client(const struct options *options, GError **error)
-{
-    const char *url = options->url ? options->url : g_getenv("DETENT_URL");
-    g_autofree char *folder = data_folder_path(options->data);
-    g_autofree char *token = data_folder_read_token(folder, error);
-    return token ? client_new(url && *url ? url : CLI_DEFAULT_ADDRESS, token, error) : NULL;
-}
-
 static int send_log(const char *file, const struct options *options)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *path = events_path(options->zone, &error);
-    struct client *client = path ? open_client(options, &error) : NULL;
+    struct client *client = path ? client_open(&options->server, &error) : NULL;
     if (!client)
         return cli_fail(error);
 
     g_autofree char *run_id = g_uuid_string_random();
     struct shipment shipment = { .client = client, .path = path, .run_id = run_id };
     bool is_sent = log_input_read(file, send_batch, &shipment, &error);
-    client_free(client);
+    client_close(client);
     if (is_sent) {
         printf("%" PRId64 " %s accepted\n", shipment.accepted_count,
                events_noun(shipment.accepted_count));
@@ -119,10 +111,7 @@ int command_send(int argc, char **argv)
 {
     struct options options = { 0 };
     const GOptionEntry entries[] = {
-        { "url", 0, 0, G_OPTION_ARG_STRING, &options.url,
-          "The server (default: $DETENT_URL, or http://" CLI_DEFAULT_ADDRESS ")", "URL" },
-        { "data", 0, 0, G_OPTION_ARG_FILENAME, &options.data,
-          "The data folder that holds admin.token, unless $DETENT_TOKEN is set", "DIR" },
+        CLIENT_OPTION_ENTRIES(&options.server),
         { "tz", 0, 0, G_OPTION_ARG_STRING, &options.zone,
           "The zone of times without an offset (default: this host's)", "ZONE" },
         { 0 },
@@ -140,8 +129,7 @@ int command_send(int argc, char **argv)
         .operands_max = 1,
     };
     int status = cli_parse(&syntax, &argc, &argv) ? send_log(argv[1], &options) : EXIT_USAGE;
-    g_free(options.url);
-    g_free(options.data);
+    client_options_deinit(&options.server);
     g_free(options.zone);
     return status;
 }

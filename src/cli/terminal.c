@@ -1,0 +1,43 @@
+#include "cli/terminal.h"
+
+#include <stdbool.h>
+
+/* Those that turn the direction of writing, and so can make a line read as another. */
+static bool is_direction_control(gunichar character)
+{
+    return (character >= 0x202a && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+static bool is_harmful(gunichar character)
+{
+    GUnicodeType type = g_unichar_type(character);
+    return type == G_UNICODE_CONTROL || type == G_UNICODE_LINE_SEPARATOR ||
+           type == G_UNICODE_PARAGRAPH_SEPARATOR || is_direction_control(character);
+}
+
+static void append_character(GString *out, gunichar character)
+{
+    if (character == '\n')
+        g_string_append(out, "\\n");
+    else if (character == '\t')
+        g_string_append(out, "\\t");
+    else if (is_harmful(character))
+        g_string_append_printf(out, "\\u%04x", character);
+    else
+        g_string_append_unichar(out, character);
+}
+
+void terminal_append(GString *out, struct bytes text)
+{
+    const char *end = text.data + text.length;
+    for (const char *next = text.data; next < end;) {
+        gunichar character = g_utf8_get_char_validated(next, end - next);
+        if (g_unichar_validate(character)) {
+            append_character(out, character);
+            next = g_utf8_next_char(next);
+        } else {
+            g_string_append_printf(out, "\\x%02x", (unsigned char)*next++);
+        }
+    }
+}
