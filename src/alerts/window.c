@@ -1,9 +1,9 @@
 #include "alerts/window.h"
 
-/* Any span of `within` holds fewer marks than the threshold's count. Twice that, and some more,
- * leaves room for a second sender whose clock, or whose backlog, is far from the first one's. */
+/* Any span of `within` holds fewer marks than the threshold's count. The rest are for senders whose
+ * events come much later, as when the logs of several hosts are sent one after the other. */
 enum {
-    SPARE_MARKS = 32
+    SPARE_MARKS = 4096
 };
 
 struct mark {
@@ -41,13 +41,18 @@ void window_pack(const struct window *window, GString *out)
     }
 }
 
-/* The index of the first mark at or after the time. From the end, where most events land. */
+/* The index of the first mark at or after the time. */
 static guint find_from(const struct window *window, int64_t time_ms)
 {
-    guint index = window->marks->len;
-    while (index > 0 && mark_at(window, index - 1)->time_ms >= time_ms)
-        index--;
-    return index;
+    guint low = 0;
+    for (guint high = window->marks->len; low < high;) {
+        guint middle = low + (high - low) / 2;
+        if (mark_at(window, middle)->time_ms < time_ms)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 static void add_mark(struct window *window, int64_t time_ms, int64_t count)

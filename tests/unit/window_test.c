@@ -82,9 +82,24 @@ static void test_stays_small_under_an_endless_trickle(void)
     struct window window;
     struct burst burst;
     window_init(&window, &five_in_60, (struct bytes){ 0 });
-    for (int64_t time_ms = 0; time_ms < 100000; time_ms += 20)
+    for (int64_t time_ms = 0; time_ms < 200000; time_ms += 20)
         g_assert_false(window_add(&window, time_ms, 1, &burst));
-    g_assert_cmpuint(window.marks->len, <, 50);
+    g_assert_cmpuint(window.marks->len, <, 4200);
+    window_deinit(&window);
+}
+
+static void test_joins_logs_that_come_host_by_host(void)
+{
+    struct window window;
+    struct burst burst = { 0 };
+    window_init(&window, &five_in_60, (struct bytes){ 0 });
+    for (int64_t time_ms = 0; time_ms < 20000; time_ms += 20)
+        g_assert_false(window_add(&window, time_ms, 1, &burst));
+
+    /* Neither host sees five in a span, but the two do from the very start. */
+    g_assert_true(window_add(&window, 10, 1, &burst));
+    g_assert_cmpint(burst.first_ms, ==, 0);
+    g_assert_cmpint(burst.count, ==, 1001);
     window_deinit(&window);
 }
 
@@ -135,6 +150,8 @@ int main(int argc, char **argv)
     g_test_add_func("/window/weighs-repeated-messages", test_weighs_repeated_messages);
     g_test_add_func("/window/stays-small-under-an-endless-trickle",
                     test_stays_small_under_an_endless_trickle);
+    g_test_add_func("/window/joins-logs-that-come-host-by-host",
+                    test_joins_logs_that_come_host_by_host);
     g_test_add_func("/window/agrees-with-reference", test_agrees_with_reference);
     return g_test_run();
 }
