@@ -101,11 +101,12 @@ static const char *describe(struct arena *arena, const struct field *field)
                             field->max);
     case FIELD_DURATION:
         return arena_printf(arena,
-                            "a duration from %s to %s, as a string with a unit such as '30s'",
+                            "a duration from %s to %s, as a string of whole numbers with units "
+                            "such as '30s' or '1s500ms'",
                             duration_format(field->min).text, duration_format(field->max).text);
     case FIELD_TIME:
-        return "an RFC 3339 time with an offset, such as '2030-01-31T09:00:00Z', or milliseconds "
-               "since 1970 as an integer";
+        return "a time from 1970 to 9999: RFC 3339 with an offset, such as "
+               "'2030-01-31T09:00:00Z', or milliseconds since 1970 as an integer";
     case FIELD_ARRAY:
         return arena_printf(arena, "an array of at most %" PRId64 " entries", field->max);
     }

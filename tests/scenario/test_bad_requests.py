@@ -49,6 +49,13 @@ def test_a_bad_field_is_named_and_refuses_its_whole_array(
     assert queue.counts() == {}
 
 
+@pytest.mark.parametrize("fields, cause", [
+    ({"delay": "1.5s"}, "whole numbers"), ({"run_at": "1969-12-31T00:00:00Z"}, "from 1970"),
+])
+def test_a_refusal_names_the_rule_that_was_broken(queue: Queue, fields: object, cause: str) -> None:
+    assert cause in queue.post(fields).expect_problem(400)
+
+
 def test_run_at_and_delay_exclude_each_other(queue: Queue) -> None:
     detail = queue.post({"run_at": 1000, "delay": "1s"}).expect_problem(400)
     assert "run_at" in detail and "delay" in detail
