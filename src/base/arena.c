@@ -48,7 +48,7 @@ void arena_reset(struct arena *arena)
     }
     free_blocks(g_steal_pointer(&kept->older));
     ASAN_POISON_MEMORY_REGION(kept->data, kept->size);
-    arena->used_bytes = 0;
+    *arena = (struct arena){ .blocks = kept };
 }
 
 static void add_block(struct arena *arena, size_t needed_bytes)
@@ -59,7 +59,8 @@ static void add_block(struct arena *arena, size_t needed_bytes)
     struct arena_block *block = g_malloc(sizeof *block + size);
     *block = (struct arena_block){ .older = arena->blocks, .size = size };
     ASAN_POISON_MEMORY_REGION(block->data, size);
-    *arena = (struct arena){ .blocks = block };
+    arena->blocks = block;
+    arena->used_bytes = 0;
 }
 
 static void *take(struct arena *arena, size_t size)
@@ -70,6 +71,7 @@ static void *take(struct arena *arena, size_t size)
 
     void *memory = arena->blocks->data + arena->used_bytes;
     arena->used_bytes += padded_size;
+    arena->total_bytes += padded_size;
     ASAN_UNPOISON_MEMORY_REGION(memory, size);
     return memory;
 }

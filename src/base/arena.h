@@ -9,6 +9,7 @@
 struct arena {
     struct arena_block *blocks; /* newest first */
     size_t used_bytes;          /* of the newest block */
+    size_t total_bytes;         /* taken from all blocks */
 };
 
 /* Frees everything, and leaves the arena ready for use. */

@@ -13,6 +13,11 @@ enum {
     BATCH_COMMANDS_MAX = 4096, /* from requests, and as many again from timers */
     BATCH_BYTES_MAX = 4 * MIB,
 
+    /* What a request reads is known only afterwards, so requests go in a few at a time, until their
+     * rows and answers take this much memory. */
+    SLICE_REQUESTS_MAX = 32,
+    BATCH_MEMORY_BYTES_MAX = 32 * MIB,
+
     /* Less than this may be a pause between the readings of the two clocks. */
     CLOCK_STEP_MS_MIN = 500,
 };
@@ -35,6 +40,7 @@ struct engine {
     /* Of the batch under way. */
     shard_set touched;
     int64_t admitted_count;
+    size_t admitted_bytes;
 };
 
 GPtrArray *engine_own_tables(void)
@@ -154,20 +160,22 @@ static bool load_shards(struct engine *engine, GError **error)
     return true;
 }
 
-static void admit_requests(struct engine *engine)
+static bool can_admit(const struct engine *engine)
 {
-    size_t bytes = 0;
-    for (size_t count = 0; count < BATCH_COMMANDS_MAX && bytes < BATCH_BYTES_MAX; count++) {
-        struct link *link = list_pop(&engine->submitted);
-        if (!link)
-            return;
+    return !list_is_empty(&engine->submitted) && engine->admitted_count < BATCH_COMMANDS_MAX &&
+           engine->admitted_bytes < BATCH_BYTES_MAX;
+}
 
+static void admit_slice(struct engine *engine)
+{
+    for (size_t count = 0; count < SLICE_REQUESTS_MAX && can_admit(engine); count++) {
+        struct link *link = list_pop(&engine->submitted);
         struct request *request = CONTAINER_OF(link, struct request, link);
         unsigned shard = request->command.shard;
         if (shards_contain(engine->batch.serving, shard)) {
             list_append(&engine->admitted[shard], link);
             g_ptr_array_add(engine->batch.next_round, request);
-            bytes += request->weight_bytes;
+            engine->admitted_bytes += request->weight_bytes;
             engine->admitted_count++;
         } else if (shards_contain(engine->ownership.claimed, shard)) {
             list_append(&engine->parked[shard], link);
@@ -175,6 +183,30 @@ static void admit_requests(struct engine *engine)
             refuse(request, &engine->batch.answered);
         }
     }
+}
+
+/* Of the answers that follow `earlier` in the batch's list. */
+static size_t weigh_answers(const struct batch *batch, const struct link *earlier)
+{
+    size_t bytes = 0;
+    for (const struct link *link = earlier->next; link != &batch->answered; link = link->next)
+        bytes += CONTAINER_OF(link, struct request, link)->answer.body->len;
+    return bytes;
+}
+
+/* The first round takes the messages from other shards too. */
+static bool run_requests(struct engine *engine, GError **error)
+{
+    struct batch *batch = &engine->batch;
+    size_t answer_bytes = 0;
+    do {
+        const struct link *earlier = batch->answered.previous;
+        admit_slice(engine);
+        if (!rounds_run_one(batch, engine->store, &engine->touched, error))
+            return false;
+        answer_bytes += weigh_answers(batch, earlier);
+    } while (can_admit(engine) && batch->arena.total_bytes + answer_bytes < BATCH_MEMORY_BYTES_MAX);
+    return true;
 }
 
 static void expire_timers(struct batch *batch)
@@ -198,12 +230,10 @@ static bool decide(struct engine *engine, GError **error)
         start_draining(batch);
     if (!retention_step(&engine->retention, batch, store, engine->now.monotonic_ms, error) ||
         !rounds_run_one(batch, store, &engine->touched, error) || !load_shards(engine, error) ||
-        !inboxes_receive(&engine->inboxes, batch, store, &engine->touched, error))
+        !inboxes_receive(&engine->inboxes, batch, store, &engine->touched, error) ||
+        !run_requests(engine, error))
         return false;
 
-    admit_requests(engine);
-    if (!rounds_run_one(batch, store, &engine->touched, error))
-        return false;
     expire_timers(batch);
     return rounds_run_all(batch, store, &engine->touched, error);
 }
@@ -272,6 +302,7 @@ void engine_step(struct engine *engine, struct moment now, struct release *relea
 
     engine->touched = 0;
     engine->admitted_count = 0;
+    engine->admitted_bytes = 0;
     int64_t first_number = batch->rows.next_number;
     g_autoptr(GError) error = NULL;
     if (decide(engine, &error) && commit(engine, &error)) {

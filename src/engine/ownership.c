@@ -135,6 +135,9 @@ void ownership_drop(struct ownership *ownership, struct batch *batch, shard_set 
     ownership->claimed &= ~shards;
     batch->serving &= ~shards;
 
+    /* Batches that fail during one wait are one fault. Only a failed recovery makes it longer. */
+    if (monotonic_ms < ownership->next_claim_monotonic_ms)
+        return;
     ownership->backoff_ms = CLAMP(2 * ownership->backoff_ms, BACKOFF_MS_MIN, BACKOFF_MS_MAX);
     ownership->next_claim_monotonic_ms = monotonic_ms + ownership->backoff_ms;
 }

@@ -23,6 +23,7 @@ void batch_reset(struct batch *batch)
             g_string_free(g_steal_pointer(&batch->outboxes[shard]), true);
     g_ptr_array_set_size(batch->next_round, 0);
     g_ptr_array_set_size(batch->last_round, 0);
+    batch->granted_bytes = 0;
     rows_reset(&batch->rows);
     arena_reset(&batch->arena);
 }

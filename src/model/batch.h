@@ -15,9 +15,10 @@ struct batch {
     struct wheel wheel;
     struct arena arena; /* reset when the batch ends */
     struct rows rows;
-    shard_set serving;  /* the shards that are loaded whole */
-    size_t inbox_bytes; /* of messages that have been sent and not yet received */
-    bool is_draining;   /* the server is stopping, so no new work should start */
+    shard_set serving;    /* the shards that are loaded whole */
+    size_t inbox_bytes;   /* of messages that have been sent and not yet received */
+    size_t granted_bytes; /* of payloads that this batch has decided to hand out */
+    bool is_draining;     /* the server is stopping, so no new work should start */
 
     /* For the engine. Rules use the functions below. */
     GArray *features; /* of struct feature_instance */

@@ -6,8 +6,8 @@
 
 static void serve_workers(struct batch *batch, struct queue *queue, struct link *workers)
 {
-    for (int64_t allowance;
-         !list_is_empty(workers) && (allowance = flow_allowance(batch, queue));) {
+    for (int64_t allowance; !list_is_empty(workers) && grant_fits(batch) &&
+                            (allowance = flow_allowance(batch, queue));) {
         struct lease_request *worker = lease_take_first(workers);
 
         /* A task leased to a worker that has gone would sit out its whole lease. */
@@ -40,13 +40,16 @@ static void apply_closing(struct batch *batch, void *command)
     queue->is_touched = false;
 
     if (queue->settings->has_handler) {
-        while (flow_allowance(batch, queue) > 0)
+        while (grant_fits(batch) && flow_allowance(batch, queue) > 0)
             grant_to_handler(batch, queue);
     } else {
         serve_workers(batch, queue, &queue->polls);
         serve_workers(batch, queue, &queue->glances);
     }
-    dismiss_workers(batch, &queue->glances);
+    if (grant_fits(batch) || flow_allowance(batch, queue) == 0)
+        dismiss_workers(batch, &queue->glances);
+    else
+        flow_resume_at(batch, queue, batch->now_ms);
 
     /* A reload may have given the queue a handler while they waited. */
     if (batch->is_draining || queue->settings->has_handler)

@@ -73,9 +73,15 @@ struct verdict flow_note_call(struct batch *batch, struct queue *queue, int64_t 
     return verdict;
 }
 
-static void end_rate_wait(struct batch *batch, struct timer *timer)
+static void resume(struct batch *batch, struct timer *timer)
 {
-    queue_touch(batch, CONTAINER_OF(timer, struct queue, rate_timer));
+    queue_touch(batch, CONTAINER_OF(timer, struct queue, resume_timer));
+}
+
+void flow_resume_at(struct batch *batch, struct queue *queue, int64_t time_ms)
+{
+    static const struct timer_type resume_timer = { .expire = resume, .ends_span = true };
+    wheel_set(&batch->wheel, &queue->resume_timer, &resume_timer, time_ms);
 }
 
 /* Due tasks wait, and neither a person nor a limit means them to. */
@@ -125,12 +131,10 @@ static void end_stall_wait(struct batch *batch, struct timer *timer)
 
 void flow_watch(struct batch *batch, struct queue *queue)
 {
-    static const struct timer_type rate_timer = { .expire = end_rate_wait, .ends_span = true };
     static const struct timer_type stall_timer = { .expire = end_stall_wait, .ends_span = true };
 
     if (queue->lineup.ready.count > 0 && rate_allowance_of(batch, queue) == 0)
-        wheel_set(&batch->wheel, &queue->rate_timer, &rate_timer,
-                  rate_next_ms(&queue->starts, &queue->settings->rate));
+        flow_resume_at(batch, queue, rate_next_ms(&queue->starts, &queue->settings->rate));
 
     if (!is_stalled(batch, queue)) {
         timer_cancel(&queue->stall_timer);

@@ -20,3 +20,6 @@ void flow_watch(struct batch *batch, struct queue *queue);
 
 /* Why a pending task has not started, as the API names it. NULL if it is about to. */
 const char *flow_why_waiting(const struct batch *batch, const struct task *task);
+
+/* Dispatches the queue again then, in a later batch. */
+void flow_resume_at(struct batch *batch, struct queue *queue, int64_t time_ms);

@@ -11,6 +11,10 @@ enum {
     /* An answer or a call takes no more tasks once their payloads are this large together. */
     PAYLOAD_BYTES_MAX = 8 * MIB,
 
+    /* Nor does a batch make more grants past this, which counts about what any task takes too. */
+    BATCH_GRANTED_BYTES_MAX = 32 * MIB,
+    TASK_OVERHEAD_BYTES = 2 * KIB,
+
     /* A handler's lease covers the commit before its run, and the report after it. */
     START_MARGIN_MS = SECOND_MS / 2,
     REPORT_MARGIN_MS = SECOND_MS / 2,
@@ -86,8 +90,7 @@ static void write_body(struct run *run, struct batch *batch, const struct task *
     } else if (!settings->is_payload_the_body) {
         task_json_lease(run->body, tasks[0], payload);
     } else {
-        /* A body that the server made names itself by the task's id, so its receiver sees one id.
-         */
+        /* A body that the server made names itself by the task's id: its receiver sees one id. */
         g_string_assign(run->body, payload);
         g_strlcpy(run->delivery_id.text, tasks[0]->id, sizeof run->delivery_id.text);
     }
@@ -137,10 +140,12 @@ static bool has_room(const struct grant *grant)
     return grant->count < grant->count_max && grant->payload_bytes < PAYLOAD_BYTES_MAX;
 }
 
-static void add(struct grant *grant, struct entry *entry)
+static void add(struct batch *batch, struct grant *grant, struct entry *entry)
 {
+    size_t payload_bytes = (size_t)entry->payload_units * ENTRY_PAYLOAD_UNIT_BYTES;
     grant->entries[grant->count++] = entry;
-    grant->payload_bytes += (size_t)entry->payload_units * ENTRY_PAYLOAD_UNIT_BYTES;
+    grant->payload_bytes += payload_bytes;
+    batch->granted_bytes += payload_bytes + TASK_OVERHEAD_BYTES;
 }
 
 static struct entry *start_next(struct batch *batch, struct queue *queue)
@@ -151,6 +156,11 @@ static struct entry *start_next(struct batch *batch, struct queue *queue)
     return entry;
 }
 
+bool grant_fits(const struct batch *batch)
+{
+    return batch->granted_bytes < BATCH_GRANTED_BYTES_MAX;
+}
+
 void grant_to_worker(struct batch *batch, struct queue *queue, struct lease_request *worker,
                      int64_t count_max)
 {
@@ -158,14 +168,14 @@ void grant_to_worker(struct batch *batch, struct queue *queue, struct lease_requ
     struct grant *grant = grant_new(batch, &type, queue, count_max);
     grant->worker = worker;
     while (has_room(grant))
-        add(grant, start_next(batch, queue));
+        add(batch, grant, start_next(batch, queue));
 }
 
 void grant_to_handler(struct batch *batch, struct queue *queue)
 {
     static const struct command_type type = { fetch_grant, lease_to_handler };
     struct grant *grant = grant_new(batch, &type, queue, queue->settings->batch);
-    add(grant, start_next(batch, queue));
+    add(batch, grant, start_next(batch, queue));
     for (struct entry *rider; has_room(grant) && (rider = lineup_take_rider(grant->entries[0]));)
-        add(grant, rider);
+        add(batch, grant, rider);
 }

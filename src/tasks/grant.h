@@ -5,6 +5,9 @@
 #include "tasks/queue.h"
 #include "tasks/requests.h"
 
+/* False once the batch hands out so much that further grants must wait for the next. */
+bool grant_fits(const struct batch *batch);
+
 /* Answers the worker with up to `count_max` tasks. At least one, and that many, must be allowed. */
 void grant_to_worker(struct batch *batch, struct queue *queue, struct lease_request *worker,
                      int64_t count_max);

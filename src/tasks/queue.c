@@ -58,7 +58,7 @@ static void queue_free(void *data)
     struct queue *queue = data;
     cancel_polls(&queue->polls);
     cancel_polls(&queue->glances);
-    timer_cancel(&queue->rate_timer);
+    timer_cancel(&queue->resume_timer);
     timer_cancel(&queue->probe_timer);
     timer_cancel(&queue->stall_timer);
     lineup_deinit(&queue->lineup);

@@ -28,7 +28,7 @@ struct queue {
 
     bool is_paused;
     struct rate_log starts;
-    struct timer rate_timer; /* until the rate limit allows more */
+    struct timer resume_timer; /* until the rate limit, or a full batch, allows more */
     struct breaker breaker;
     struct timer probe_timer; /* until a handler that is down is tried again */
     struct timer stall_timer;
