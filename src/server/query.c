@@ -25,7 +25,7 @@ bool query_read(struct call *call)
 
     g_autoptr(GError) error = NULL;
     GUriParamsIter parameters;
-    g_uri_params_iter_init(&parameters, query, -1, "&", G_URI_PARAMS_NONE);
+    g_uri_params_iter_init(&parameters, query, -1, "&", G_URI_PARAMS_WWW_FORM);
     for (;;) {
         g_autofree char *name = NULL;
         g_autofree char *value = NULL;
@@ -36,6 +36,9 @@ bool query_read(struct call *call)
         if (i == CALL_PARAMETERS_MAX)
             return answer_problem(&call->answer, &problem_unknown_field,
                                   "There is no query parameter '%s'.", name);
+        if (call->parameters[i])
+            return answer_problem(&call->answer, &problem_invalid_field,
+                                  "Parameter '%s' is given twice.", name);
         call->parameters[i] = arena_text(&call->arena, value);
     }
 }

@@ -121,7 +121,7 @@ const struct task *task_create(struct batch *batch, struct queue *queue,
 
 static void stop_run(struct batch *batch, const struct task *task)
 {
-    if (!task_settings_queue(tasks_of(batch)->settings, task->queue)->has_handler)
+    if (task->is_pulled)
         return;
 
     struct run *stop = run_new(task->queue, 1);
@@ -142,9 +142,8 @@ void task_recover(struct batch *batch, const struct task *task)
         return;
     }
     /* Whoever got the lease may still be at work, so it runs to its end. */
-    int64_t ends_ms = queue->settings->has_handler
-                          ? MAX(task->due_ms, batch->now_ms + HANDLER_GRACE_MS)
-                          : MAX(task->due_ms, batch->now_ms) + WORKER_GRACE_MS;
+    int64_t ends_ms = task->is_pulled ? MAX(task->due_ms, batch->now_ms) + WORKER_GRACE_MS
+                                      : MAX(task->due_ms, batch->now_ms + HANDLER_GRACE_MS);
     lineup_set_running(entry);
     wheel_set(&batch->wheel, &entry->timer, &recovered_lease_timer, ends_ms);
 
@@ -179,6 +178,7 @@ void task_start(struct batch *batch, const struct task *task, int64_t lease_ms)
         histogram_add(&tasks_of(batch)->lateness_ms,
                       batch->now_ms - MAX(task->due_ms, task->created_ms));
     changed->has_begun = true;
+    changed->is_pulled = !queue_of(entry_of(batch, task))->settings->has_handler;
     changed->token = batch_new_token(batch, (unsigned)task->row.shard);
     changed->leased_ms = batch->now_ms;
     task_extend(batch, task, lease_ms);

@@ -55,9 +55,12 @@ static void fetch_report(struct batch *batch, void *command)
     report_fetch(batch, ask->queue, &ask->report);
 }
 
+/* The token of a handler's run is known to the handler, but only the run's end may report on it.
+ * A worker's lease is good even if a reload has given the queue a handler since. */
 static const struct task *require_reported(struct batch *batch, struct report_request *ask)
 {
-    if (!report_require_pull_queue(batch, &ask->request, ask->queue))
+    const struct task *task = task_find(batch, ask->queue, ask->report.id);
+    if (!(task && task->is_pulled) && !report_require_pull_queue(batch, &ask->request, ask->queue))
         return NULL;
     return task_require(batch, &ask->request, ask->queue, ask->report.id);
 }

@@ -55,6 +55,7 @@ struct task {
     int64_t max_retries;
     int64_t interruptions; /* attempts that the server itself cut short */
     int64_t has_begun;     /* it has had an attempt since it was made or retried by hand */
+    int64_t is_pulled;     /* its latest lease went to a worker, and not to the handler */
     int64_t last_attempt;  /* the row of the latest one that has ended, or 0 */
     int64_t created_ms;
     int64_t ended_ms;

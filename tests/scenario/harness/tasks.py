@@ -42,10 +42,18 @@ class Queue:
     def get(self, task_id: str) -> Json:
         return dict(self.look_up(task_id).expect(200))
 
+    def show(self) -> Json:
+        return dict(self.server.request("GET", self.path).expect(200))
+
+    def pause(self) -> Json:
+        return dict(self.server.request("POST", f"{self.path}/pause").expect(200))
+
+    def resume(self) -> Json:
+        return dict(self.server.request("POST", f"{self.path}/resume").expect(200))
+
     def counts(self) -> dict[str, int]:
         """Without the zeros."""
-        counts = self.server.request("GET", self.path).expect(200)["counts"]
-        return {status: count for status, count in counts.items() if count}
+        return {status: count for status, count in self.show()["counts"].items() if count}
 
     def lease(self, **fields: object) -> list[Json]:
         """All that can be had right now."""
