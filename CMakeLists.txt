@@ -28,10 +28,19 @@ else()
     check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
 endif()
 
+# The files that are built into the program.
+file(GLOB EMBEDDED_FILES CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/src
+    src/server/openapi/*.yaml)
+list(TRANSFORM EMBEDDED_FILES PREPEND src/ OUTPUT_VARIABLE EMBEDDED_SOURCES)
+add_custom_command(OUTPUT embedded.c DEPENDS scripts/embed_files.cmake ${EMBEDDED_SOURCES}
+    COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_SOURCE_DIR}/src "-DFILES=${EMBEDDED_FILES}"
+        -DOUTPUT=embedded.c -P ${CMAKE_SOURCE_DIR}/scripts/embed_files.cmake
+    VERBATIM)
+
 # Everything but the commands, so that tests link the very code that the program runs.
 file(GLOB CORE_SOURCES CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/cli/[^/]*$")
-add_library(detent_core STATIC ${CORE_SOURCES})
+add_library(detent_core STATIC ${CORE_SOURCES} embedded.c)
 target_include_directories(detent_core PUBLIC src)
 target_link_libraries(detent_core PUBLIC PkgConfig::LIBRARIES Threads::Threads)
 

@@ -113,7 +113,8 @@ static bool read_scalar(struct reader *reader, struct yaml *scalar)
         return refuse(reader, scalar->line, "text cannot hold a NUL");
 
     scalar->text = arena_copy(reader->arena, text);
-    bool is_null = event->data.scalar.plain_implicit && g_strv_contains(nulls, scalar->text);
+    scalar->is_plain = event->data.scalar.plain_implicit;
+    bool is_null = scalar->is_plain && g_strv_contains(nulls, scalar->text);
     scalar->type = is_null ? YAML_NULL : YAML_SCALAR;
     return admit(reader, text.length, 0);
 }

@@ -32,6 +32,7 @@ struct yaml {
     enum yaml_type type;
     size_t line;      /* from 1 */
     const char *text; /* of a scalar, or a null as it was written; UTF-8 without NULs */
+    bool is_plain;    /* whether a scalar has neither quotes nor a tag */
     const struct yaml_entry *entries;
     size_t count;
 };

@@ -2,6 +2,7 @@
 
 #include "cli/terminal.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -38,6 +39,14 @@ void cli_tell(const char *format, ...)
     g_autoptr(GString) line = g_string_new(NULL);
     terminal_append(line, bytes_of(text));
     (void)fprintf(stderr, "%s: %s\n", g_get_prgname(), line->str);
+}
+
+int cli_finish_output(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return EXIT_SUCCESS;
+    cli_tell("cannot write the output: %s", g_strerror(errno));
+    return EXIT_FAILURE;
 }
 
 int cli_fail(const GError *error)

@@ -26,5 +26,8 @@ bool cli_parse(const struct cli_syntax *syntax, int *argc, char ***argv);
 /* Prints one line to standard error, after the command's name. It may quote text from anywhere. */
 void cli_tell(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* Flushes standard output, and gives the exit status: a failure if not all of it was written. */
+int cli_finish_output(void);
+
 /* Prints the error, and gives the exit status for it. */
 int cli_fail(const GError *error);

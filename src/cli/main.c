@@ -20,6 +20,7 @@ static const struct cli_command {
     { "check", command_check, "check a configuration file" },
     { "send", command_send, "ship a log to a server" },
     { "parse", command_parse, "print the events in a log, as JSON" },
+    { "openapi", command_openapi, "print the API's description" },
     { "version", command_version, "print the version" },
 };
 

@@ -11,4 +11,5 @@ extern const struct route event_routes[];
 extern const struct route alert_routes[];
 extern const struct route health_routes[];
 extern const struct route metrics_routes[];
+extern const struct route openapi_routes[];
 extern const struct route reload_routes[];

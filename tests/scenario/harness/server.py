@@ -12,10 +12,15 @@ from email.message import Message
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from scripts.detent import BINARY, PATIENCE_S, Detent, wait_for
+from tests.scenario.harness.contract import Content, check_exchange
 
 Json = dict[str, Any]
+
+# What each connection has asked, until its reply is held against the OpenAPI document.
+ASKED: "WeakKeyDictionary[HTTPConnection, tuple[str, str, Content]]" = WeakKeyDictionary()
 
 
 @dataclass
@@ -128,6 +133,7 @@ class Server(Detent):
         except OSError:
             connection.close()
             raise
+        ASKED[connection] = (method, path, Content(chosen.get("Content-Type"), data or b""))
         return connection
 
     def request(self, method: str, path: str, body: object = None,
@@ -160,4 +166,7 @@ class Server(Detent):
 def read_reply(connection: HTTPConnection) -> Reply:
     with closing(connection):
         response = connection.getresponse()
-        return Reply(response.status, response.headers, response.read())
+        reply = Reply(response.status, response.headers, response.read())
+    if asked := ASKED.pop(connection, None):
+        check_exchange(*asked, reply.status, Content(reply.headers["Content-Type"], reply.body))
+    return reply

@@ -1,0 +1,55 @@
+paths:
+  /healthz:
+    get:
+      operationId: getHealth
+      summary: Whether the process answers
+      tags: [Server]
+      security: []
+      responses:
+        200: &status
+          description: It is so.
+          content:
+            application/json:
+              schema: {type: object, required: [status], properties: {status: {type: string}}}
+        default: &problem {$ref: '#/components/responses/Problem'}
+
+  /readyz:
+    get:
+      operationId: getReadiness
+      summary: Whether the server serves
+      description: 503 `NOT_READY` while it loads, recovers or stops.
+      tags: [Server]
+      security: []
+      responses: {200: *status, default: *problem}
+
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Read the metrics
+      tags: [Server]
+      security: [token: [read]]
+      responses:
+        200: {description: Prometheus text., content: {text/plain: {schema: {type: string}}}}
+        default: *problem
+
+  /v1/reload:
+    post:
+      operationId: reload
+      summary: Read the configuration file again
+      description: All or nothing. After 422 `INVALID_CONFIGURATION` the old one stays in force.
+      tags: [Server]
+      security: [token: [admin]]
+      responses:
+        200: *status
+        422: {$ref: '#/components/responses/Unprocessable'}
+        default: *problem
+
+  /v1/openapi.json:
+    get:
+      operationId: getOpenApi
+      summary: Read this document
+      tags: [Server]
+      security: [token: [read]]
+      responses:
+        200: {description: OpenAPI 3.1., content: {application/json: {schema: {type: object}}}}
+        default: *problem
