@@ -25,6 +25,14 @@ static bool is_in_database(const char *name)
     return g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
+/* Ireland's rule has a daylight saving that is negative. Past the changes that the file lists one
+ * by one, GLib takes it for positive, and is two hours off all winter. London's clocks have shown
+ * the same time since before 1970. */
+static const char *readable_twin(const char *name)
+{
+    return g_str_equal(name, "Europe/Dublin") || g_str_equal(name, "Eire") ? "Europe/London" : name;
+}
+
 GTimeZone *zone_open(const char *name, GError **error)
 {
     if (g_str_equal(name, "UTC"))
@@ -32,7 +40,7 @@ GTimeZone *zone_open(const char *name, GError **error)
 
     GTimeZone *zone = NULL;
     if (is_well_formed(name) && is_in_database(name))
-        zone = g_time_zone_new_identifier(name);
+        zone = g_time_zone_new_identifier(readable_twin(name));
     if (!zone)
         error_set(error,
                   "'%.*s' is not a time zone: give an IANA name such as Europe/Berlin or UTC",

@@ -4,5 +4,6 @@
 int command_serve(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_openapi(int argc, char **argv);
+int command_cron(int argc, char **argv);
 int command_parse(int argc, char **argv);
 int command_send(int argc, char **argv);
