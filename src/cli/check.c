@@ -46,6 +46,8 @@ int command_check(int argc, char **argv)
         (void)fprintf(stderr, "%s\n", error->message);
         return EXIT_FAILURE;
     }
+    for (guint i = 0; i < config->warnings->len; i++)
+        (void)fprintf(stderr, "%s\n", (const char *)config->warnings->pdata[i]);
     print_summary(path, config);
     return EXIT_SUCCESS;
 }

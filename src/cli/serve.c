@@ -70,8 +70,10 @@ int command_serve(int argc, char **argv)
         G_OPTION_ENTRY_NULL,
     };
     const struct cli_syntax syntax = {
-        .summary = "Runs the server until SIGTERM or Ctrl-C. The admin token is $DETENT_TOKEN, or\n"
-                   "else admin.token in the data folder, which is made at the first start.",
+        .summary =
+            "Runs the server until SIGTERM or Ctrl-C. The admin token is $DETENT_TOKEN, the\n"
+            "file that $DETENT_TOKEN_FILE names, or else admin.token in the data folder, which\n"
+            "is made at the first start.",
         .examples = "Example:\n  detent serve --config detent.yaml --data /var/lib/detent\n",
         .options = options,
     };

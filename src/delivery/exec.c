@@ -77,16 +77,22 @@ static void on_report(evutil_socket_t channel, G_GNUC_UNUSED short events, void 
     finish(process, &report);
 }
 
-static bool join_command(struct exec_order *order, const char *const *command)
+static bool add_word(struct exec_order *order, const char *word)
 {
-    for (; *command; command++) {
-        size_t word_bytes = strlen(*command) + 1;
-        if (word_bytes > sizeof order->command - order->command_bytes)
-            return false;
-        memcpy(order->command + order->command_bytes, *command, word_bytes);
-        order->command_bytes += word_bytes;
-    }
+    size_t word_bytes = strlen(word) + 1;
+    if (word_bytes > sizeof order->words - order->words_bytes)
+        return false;
+    memcpy(order->words + order->words_bytes, word, word_bytes);
+    order->words_bytes += word_bytes;
     return true;
+}
+
+static bool add_words(struct exec_order *order, const struct exec_call *call)
+{
+    bool fits = add_word(order, call->folder ? call->folder : "");
+    for (const char *const *word = call->command; fits && *word; word++)
+        fits = add_word(order, *word);
+    return fits;
 }
 
 /* The input is a file in memory. Unlike a pipe, that takes all of it at once, read or not. */
@@ -111,9 +117,9 @@ static int launch(struct exec_pool *pool, struct exec_process *process)
     const struct exec_call *call = &process->call;
     struct exec_order order = {
         .timeout_us = process->timeout_us,
-        .lease_ends_us = call->lease_ends_us != 0 ? call->lease_ends_us : INT64_MAX,
+        .lease_ends_us = call->lease_ends_us,
     };
-    if (!join_command(&order, call->command))
+    if (!add_words(&order, call))
         return E2BIG;
 
     int ends[2];
@@ -193,13 +199,17 @@ struct exec_process *exec_start(struct exec_pool *pool, const struct exec_call *
         .done = done,
         .context = context,
     };
+    if (call->lease_ends_us == 0)
+        process->call.lease_ends_us = INT64_MAX;
     list_append(&pool->waiting, &process->link);
     event_add(pool->writable, NULL);
     return process;
 }
 
-void exec_stop(struct exec_process *process)
+void exec_stop(struct exec_process *process, int64_t grace_ms)
 {
+    int64_t kill_us = g_get_monotonic_time() + grace_ms * G_TIME_SPAN_MILLISECOND;
+    exec_extend(process, MIN(process->call.lease_ends_us, kill_us));
     process->is_stopped = true;
     if (process->channel)
         shutdown(event_get_fd(process->channel), SHUT_WR);
@@ -211,6 +221,14 @@ void exec_extend(struct exec_process *process, int64_t lease_ends_us)
     if (process->channel)
         send(event_get_fd(process->channel), &lease_ends_us, sizeof lease_ends_us,
              MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+bool exec_can_find(const char *program, const char *folder)
+{
+    bool is_from_folder = folder && strchr(program, '/') && !g_path_is_absolute(program);
+    g_autofree char *path = g_build_filename(is_from_folder ? folder : "", program, NULL);
+    g_autofree char *found = g_find_program_in_path(path);
+    return found != NULL;
 }
 
 struct exec_pool *exec_pool_new_with_environment(struct event_base *loop, char **environment,

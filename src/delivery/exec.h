@@ -19,6 +19,7 @@ struct exec_call {
     struct bytes input;
     int64_t timeout_ms;
     int64_t lease_ends_us; /* monotonic; the group is killed then, without grace. 0 for never. */
+    const char *folder;    /* to run in; NULL for the caller's, as it was when the pool was made */
 };
 
 /* The verdict lasts until this returns. It may start and stop runs, but not free the pool. */
@@ -40,9 +41,13 @@ void exec_pool_free(struct exec_pool *pool);
 struct exec_process *exec_start(struct exec_pool *pool, const struct exec_call *call,
                                 exec_done *done, void *context);
 
-/* Ends the group with TERM, and then KILL. `done` still follows, with OUTCOME_CANCELLED unless the
- * program had ended before. May be called twice. */
-void exec_stop(struct exec_process *process);
+/* Ends the group with TERM, and with KILL after `grace_ms` or EXEC_KILL_GRACE_MS, if that is less.
+ * `done` still follows, with OUTCOME_CANCELLED unless the program had ended before. Only the first
+ * call counts. */
+void exec_stop(struct exec_process *process, int64_t grace_ms);
 
-/* Moves the call's `lease_ends_us`. */
+/* Moves the call's `lease_ends_us`, unless the run has been stopped. */
 void exec_extend(struct exec_process *process, int64_t lease_ends_us);
+
+/* Whether a call with that folder would find a file to execute under the program's name. */
+bool exec_can_find(const char *program, const char *folder);

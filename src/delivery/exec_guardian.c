@@ -39,12 +39,12 @@ struct guardian {
     struct exec_report report;
 };
 
-static char **split_command(struct exec_order *order)
+static char **split_words(char *first, const char *end)
 {
     size_t count = 0;
-    char **words = g_new0(char *, order->command_bytes + 1);
-    for (size_t at = 0; at < order->command_bytes; at += strlen(order->command + at) + 1)
-        words[count++] = order->command + at;
+    char **words = g_new0(char *, (size_t)(end - first) + 1);
+    for (char *word = first; word < end; word += strlen(word) + 1)
+        words[count++] = word;
     return words;
 }
 
@@ -74,8 +74,10 @@ static _Noreturn void become_program(struct exec_order *order, int output, int f
     dup2(output, STDERR_FILENO);
     restore_defaults();
 
-    char **words = split_command(order);
-    execvp(order->command, words);
+    char *folder = order->words;
+    char *program = folder + strlen(folder) + 1;
+    if (*folder == '\0' || chdir(folder) == 0)
+        execvp(program, split_words(program, order->words + order->words_bytes));
     int error_number = errno;
     _exit(write(failure, &error_number, sizeof error_number) < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
 }

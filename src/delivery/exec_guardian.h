@@ -8,13 +8,17 @@
 #include "delivery/exec.h"
 #include "delivery/exec_output.h"
 
+#include <limits.h>
+
 struct exec_order {
     int channel;
     int input;          /* a file */
     int64_t timeout_us; /* these two are times of the monotonic clock */
     int64_t lease_ends_us;
-    size_t command_bytes;
-    char command[EXEC_COMMAND_BYTES_MAX]; /* each word ends in a NUL */
+    size_t words_bytes;
+
+    /* The folder, which may be empty, and then the command. Each ends in a NUL. */
+    char words[PATH_MAX + EXEC_COMMAND_BYTES_MAX];
 };
 
 enum exec_ending {

@@ -39,7 +39,7 @@ static void envelope_init(struct envelope *envelope, struct exec_order *order, s
 int exec_launcher_send(const struct exec_launcher *launcher, struct exec_order *order)
 {
     struct envelope envelope;
-    envelope_init(&envelope, order, offsetof(struct exec_order, command) + order->command_bytes);
+    envelope_init(&envelope, order, offsetof(struct exec_order, words) + order->words_bytes);
     struct cmsghdr *passed = CMSG_FIRSTHDR(&envelope.header);
     *passed = (struct cmsghdr){ .cmsg_len = CMSG_LEN(PASSED_BYTES),
                                 .cmsg_level = SOL_SOCKET,

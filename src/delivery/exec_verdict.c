@@ -24,8 +24,10 @@ static struct verdict judge(const struct exec_report *report, const char *progra
                                                              code, g_strsignal(code)) };
     case EXEC_NOT_STARTED:
         program = text_repair(arena, bytes_of(program), TASK_ERROR_BYTES_MAX / 2);
-        return (struct verdict){ OUTCOME_ERROR, arena_printf(arena, "cannot start %s: %s", program,
-                                                             g_strerror(code)) };
+        return (struct verdict){
+            OUTCOME_ERROR, arena_printf(arena, "cannot start %s: %s", program, g_strerror(code)),
+            .reach = REACH_REFUSED
+        };
     case EXEC_TIMED_OUT:
         return (struct verdict){ OUTCOME_TIMEOUT, "timed out" };
     case EXEC_LEASE_ENDED:

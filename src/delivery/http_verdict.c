@@ -35,7 +35,8 @@ static enum reach reach_of(const struct http_answer *answer)
     }
 }
 
-struct verdict http_verdict(const struct http_answer *answer, struct arena *arena)
+struct verdict http_verdict(const struct http_answer *answer, const struct endpoint *endpoint,
+                            struct arena *arena)
 {
     if (is_success(answer->status))
         return (struct verdict){ .outcome = OUTCOME_SUCCESS };
@@ -46,7 +47,8 @@ struct verdict http_verdict(const struct http_answer *answer, struct arena *aren
             .reach = reach_of(answer),
         };
 
-    const char *body = g_strstrip(text_repair(arena, answer->body, QUOTED_BODY_BYTES_MAX));
+    const char *body =
+        g_strstrip(endpoint_quote(endpoint, answer->body, QUOTED_BODY_BYTES_MAX, arena));
     return (struct verdict){
         .outcome = is_rejection(answer->status) ? OUTCOME_REJECTED : OUTCOME_ERROR,
         .error = arena_printf(arena, "HTTP %d%s%s", answer->status, *body ? ": " : "", body),

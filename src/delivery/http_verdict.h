@@ -5,4 +5,5 @@
 #include "tasks/attempt.h"
 
 /* The verdict's text lives in the arena. */
-struct verdict http_verdict(const struct http_answer *answer, struct arena *arena);
+struct verdict http_verdict(const struct http_answer *answer, const struct endpoint *endpoint,
+                            struct arena *arena);

@@ -8,3 +8,7 @@ bool url_is_http(const char *url);
 
 /* Whether its host is this machine, by its very name or address. Looks nothing up. */
 bool url_is_loopback(const char *url);
+
+/* The parts of it that could be credentials, in the forms that a server gets or decodes them in.
+ * The longest is first. The caller frees the result with g_strfreev. */
+char **url_credentials(const char *url);

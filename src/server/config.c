@@ -2,6 +2,7 @@
 
 #include "alerts/matcher.h"
 #include "alerts/queue_alert.h"
+#include "base/log.h"
 #include "server/config_sections.h"
 
 static const struct config config_default = {
@@ -67,12 +68,14 @@ static struct config *config_new(void)
     config->alerts.rules = g_ptr_array_new_with_free_func(release_rule);
     config->alerts.channels = g_ptr_array_new();
     config->endpoints = g_hash_table_new(g_str_hash, g_str_equal);
+    config->warnings = g_ptr_array_new();
     return config;
 }
 
 static void clear_config(void *data)
 {
     struct config *config = data;
+    g_ptr_array_unref(config->warnings);
     g_hash_table_unref(config->endpoints);
     g_ptr_array_unref(config->alerts.channels);
     g_ptr_array_unref(config->alerts.rules);
@@ -97,7 +100,10 @@ static bool read_text(struct config *config, struct bytes text, const char *path
     if (!tree)
         return false;
 
-    struct config_reading reading = { config, &scratch, path, error };
+    g_autofree char *whole_path = g_canonicalize_filename(path, NULL);
+    g_autofree char *folder = g_path_get_dirname(whole_path);
+    struct config_reading reading = { config, &scratch, path, arena_text(&config->arena, folder),
+                                      error };
     struct config_value root = { &reading, tree, .name = "", .line = tree->line };
     return setting_read_table(config_table, &root, config);
 }
@@ -121,4 +127,11 @@ struct config *config_load(const char *path, GError **error)
     if (!g_file_get_contents(path, &text, &length, error))
         return NULL;
     return config_parse((struct bytes){ text, length }, path, error);
+}
+
+void config_log_warnings(const struct config *config)
+{
+    for (guint i = 0; i < config->warnings->len; i++)
+        log_warning("a part of the configuration will not work", "cause",
+                    config->warnings->pdata[i]);
 }

@@ -12,14 +12,18 @@ typedef struct config {
     struct alert_settings alerts;
     GHashTable *endpoints;      /* queue name -> struct endpoint, for each queue with a handler */
     int64_t disk_reserve_bytes; /* with less than this free, new work is refused */
+    GPtrArray *warnings;        /* texts about what is valid, but would not work on this host */
 } config_t;
 
 /* The caller owns the result. A NULL `path` gives the defaults. NULL, with *error set to
  * "file:line: cause", if the file is unusable. */
 struct config *config_load(const char *path, GError **error);
 
-/* The same for a file's text; `path` only names it in errors. */
+/* The same for a file's text; `path` names it in errors, and its folder. */
 struct config *config_parse(struct bytes text, const char *path, GError **error);
+
+/* For a configuration that comes into force. */
+void config_log_warnings(const struct config *config);
 
 /* A configuration lasts until its last reference is gone. The first is its maker's. */
 const struct config *config_ref(const struct config *config);

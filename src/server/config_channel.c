@@ -26,8 +26,8 @@ static const struct setting digest_table[] = {
 };
 
 const struct setting config_channel_table[] = {
-    { "webhook", &setting_section, offsetof(struct channel_entry, endpoint),
-      "where notifications go", .is_required = true, .members = config_endpoint_table },
+    { "webhook", &config_webhook, offsetof(struct channel_entry, endpoint),
+      "where notifications go", .is_required = true, .members = config_webhook_table },
     { "timeout", &setting_duration, offsetof(struct channel_entry, queue.timeout_ms),
       "the time for one call", .min = 1, .max = TASK_LEASE_MS_MAX },
     { "digest", &setting_section, offsetof(struct channel_entry, channel),

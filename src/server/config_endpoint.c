@@ -1,6 +1,8 @@
-/* Reads where a handler or a webhook is reached. No error repeats either of the two values. */
+/* Reads where a handler or a webhook is reached. No error repeats a URL or a secret. */
 #include "server/config_sections.h"
 
+#include "base/text.h"
+#include "delivery/delivery.h"
 #include "delivery/exec.h"
 #include "delivery/signature.h"
 #include "delivery/url.h"
@@ -14,7 +16,8 @@ static bool read_url(const struct setting *setting, const struct config_value *v
     return true;
 }
 
-static const struct setting_type url_type = { "a valid http or https URL", .read = read_url };
+static const struct setting_type url_type = { "a valid http or https URL", .read = read_url,
+                                              .is_secret = true };
 
 static bool read_secret(const struct setting *setting, const struct config_value *value,
                         void *field)
@@ -29,22 +32,47 @@ static bool read_secret(const struct setting *setting, const struct config_value
 }
 
 static const struct setting_type secret_type = { "whsec_ and the base64 of 24 to 64 bytes",
-                                                 .read = read_secret };
+                                                 .read = read_secret, .is_secret = true };
 
-const struct setting config_endpoint_table[] = {
+const struct setting config_webhook_table[] = {
     { "url", &url_type, offsetof(struct endpoint, url), "where requests are posted",
       .is_required = true },
     { "secret", &secret_type, offsetof(struct endpoint, secret), "the key that signs requests" },
     { 0 },
 };
 
+static bool read_webhook(const struct setting *setting, const struct config_value *value,
+                         void *field)
+{
+    struct endpoint *endpoint = field;
+    endpoint->kind = &delivery_webhook;
+    return setting_read_table(setting->members, value, endpoint);
+}
+
+const struct setting_type config_webhook = { "a mapping", .read = read_webhook };
+
+/* A missing program is no cause to refuse the file: it may be checked on another host, and the
+ * other queues should run meanwhile. */
 static bool check_program(const struct config_value *command, const char *program)
 {
-    if (command->node->type == YAML_SCALAR && strpbrk(program, " \t\n"))
+    if (*program == '\0')
+        return config_value_refuse(command, "must name a program");
+    if (exec_can_find(program, command->reading->folder))
+        return true;
+
+    bool has_blank = strpbrk(program, " \t\n");
+    if (has_blank && command->node->type == YAML_SCALAR)
         return config_value_refuse(command,
                                    "there is no shell to split this; write [program, argument], "
                                    "or [sh, -c, \"a command line\"]");
-    return *program || config_value_refuse(command, "must name a program");
+
+    /* What follows a blank is likely an argument, which may be a secret. */
+    const char *cause = "there is no such program; put commas between it and its arguments";
+    if (!has_blank && text_is_plain(bytes_of(program)))
+        cause = arena_printf(command->reading->scratch, "there is no executable file '%s'%s",
+                             program, strchr(program, '/') ? "" : " on the PATH");
+    config_value_warn(command, cause);
+    return true;
 }
 
 static bool read_command(const struct setting *setting, const struct config_value *value,
@@ -66,7 +94,8 @@ static bool read_command(const struct setting *setting, const struct config_valu
         return config_value_refuse(value, "must be at most %zu KiB long",
                                    EXEC_COMMAND_BYTES_MAX / KIB);
 
-    *(const char *const **)field = words;
+    *(struct endpoint *)field =
+        (struct endpoint){ &delivery_program, .command = words, .folder = value->reading->folder };
     return check_program(value, count > 0 && value->node->type != YAML_NULL ? words[0] : "");
 }
 

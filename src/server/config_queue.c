@@ -1,6 +1,8 @@
 /* Reads one entry of `queues`. */
 #include "server/config_sections.h"
 
+#include "delivery/exec.h"
+
 struct queue_entry {
     struct queue_settings settings;
     struct endpoint endpoint;
@@ -26,8 +28,9 @@ static const struct setting rate_table[] = {
 };
 
 const struct setting config_queue_table[] = {
-    { "http", &setting_section, offsetof(struct queue_entry, endpoint),
-      "the handler; without one, workers pull the tasks", .members = config_endpoint_table },
+    { "http", &config_webhook, offsetof(struct queue_entry, endpoint),
+      "a handler that is posted to", .members = config_webhook_table },
+    { "exec", &config_command, offsetof(struct queue_entry, endpoint), "a handler that is run" },
     { "concurrency", &setting_integer, offsetof(struct queue_entry, settings.concurrency),
       "how many tasks run at once", .min = 1, .max = 1000000 },
     { "timeout", &setting_duration, offsetof(struct queue_entry, settings.timeout_ms),
@@ -45,6 +48,24 @@ const struct setting config_queue_table[] = {
       "how long due tasks may wait with nothing to take them", .min = 1, .max = 30 * DAY_MS },
     { 0 },
 };
+
+static bool settle_handler(const struct config_value *queue, struct queue_entry *entry)
+{
+    entry->settings.has_handler = entry->endpoint.kind != NULL;
+    struct config_value exec = config_value_member(queue, "exec");
+    if (!exec.node)
+        return true;
+    if (config_value_member(queue, "http").node)
+        return config_value_refuse(&exec, "a queue has one handler; leave out this or http");
+
+    /* Any default would kill somebody's backup half-way. */
+    struct config_value timeout = config_value_member(queue, "timeout");
+    if (!timeout.node)
+        return config_value_refuse(&timeout,
+                                   "is missing (with exec, how long the program may run)");
+    entry->settings.stop_ms = EXEC_KILL_GRACE_MS;
+    return true;
+}
 
 static bool settle_concurrency(const struct config_value *queue, struct queue_settings *settings)
 {
@@ -100,8 +121,8 @@ bool config_add_queue(const struct config_value *value)
     if (!setting_read_table(config_queue_table, value, entry))
         return false;
 
-    entry->settings.has_handler = entry->endpoint.url != NULL;
-    if (!check_needs(value, &entry->settings) || !settle_concurrency(value, &entry->settings) ||
+    if (!settle_handler(value, entry) || !check_needs(value, &entry->settings) ||
+        !settle_concurrency(value, &entry->settings) ||
         !settle_backoff(value, &entry->settings.retry))
         return false;
 

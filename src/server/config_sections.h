@@ -7,11 +7,11 @@
 /* The root, from which every setting can be reached. Describes a struct config. */
 extern const struct setting config_table[];
 
-/* Describes a struct endpoint. */
-extern const struct setting config_endpoint_table[];
-
-/* Reads a program and its arguments into a `const char *const *` that ends in NULL. */
+/* Each of these reads a struct endpoint of one kind. */
+extern const struct setting_type config_webhook; /* its members are config_webhook_table */
 extern const struct setting_type config_command;
+
+extern const struct setting config_webhook_table[];
 
 extern const struct setting config_queue_table[];
 bool config_add_queue(const struct config_value *value);

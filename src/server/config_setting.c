@@ -3,6 +3,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "server/config.h"
+#include "server/config_secret.h"
 
 #include <inttypes.h>
 
@@ -61,6 +62,13 @@ static bool check_keys(const struct setting *table, const struct config_value *m
     return true;
 }
 
+static bool read_value(const struct setting *setting, struct config_value value, void *field)
+{
+    if (setting->type->is_secret && !config_secret_resolve(&value))
+        return false;
+    return setting->type->read(setting, &value, field);
+}
+
 bool setting_read_table(const struct setting *table, const struct config_value *mapping,
                         void *target)
 {
@@ -72,7 +80,7 @@ bool setting_read_table(const struct setting *table, const struct config_value *
         struct config_value value = config_value_member(mapping, setting->name);
         if (!value.node && setting->is_required)
             return config_value_refuse(&value, "is missing (%s)", setting->help);
-        if (value.node && !setting->type->read(setting, &value, (char *)target + setting->offset))
+        if (value.node && !read_value(setting, value, (char *)target + setting->offset))
             return false;
     }
     return true;

@@ -23,6 +23,7 @@ struct setting_type {
     const char *noun;                /* completes "must be" */
     char *(*format)(int64_t amount); /* for a type with a range; the caller frees the result */
     bool (*read)(const struct setting *setting, const struct config_value *value, void *field);
+    bool is_secret; /* {file: PATH} or {env: NAME} may stand for it; `read` gets the text */
 };
 
 extern const struct setting_type setting_section;  /* the struct that `members` describes */

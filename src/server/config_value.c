@@ -1,6 +1,7 @@
 #include "server/config_value.h"
 
 #include "base/error.h"
+#include "server/config.h"
 
 static const char *member_name(const struct config_value *value, const char *key)
 {
@@ -55,6 +56,14 @@ bool config_value_refuse(const struct config_value *value, const char *format, .
                      *value->name ? value->name : "the configuration", cause);
 }
 
+void config_value_warn(const struct config_value *value, const char *cause)
+{
+    struct config *config = value->reading->config;
+    g_ptr_array_add(config->warnings,
+                    arena_printf(&config->arena, "%s:%zu: %s: warning: %s", value->reading->path,
+                                 value->line, value->name, cause));
+}
+
 bool config_value_expect(const struct config_value *value, const char *expected)
 {
     static const char *const type_names[] = {
@@ -66,7 +75,7 @@ bool config_value_expect(const struct config_value *value, const char *expected)
     const struct yaml *node = value->node;
     if (node->type != YAML_SCALAR)
         return config_value_refuse(value, "must be %s, not %s", expected, type_names[node->type]);
-    if (yaml_quotable(node->text) != node->text)
+    if (value->is_secret || yaml_quotable(node->text) != node->text)
         return config_value_refuse(value, "must be %s", expected);
     return config_value_refuse(value, "must be %s, not '%s'", expected, node->text);
 }

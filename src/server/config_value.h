@@ -8,6 +8,7 @@ struct config_reading {
     struct config *config; /* which the file is read into */
     struct arena *scratch; /* ends with the reading */
     const char *path;
+    const char *folder; /* the file's, which relative paths start from; lasts as `config` does */
     GError **error;
 };
 
@@ -17,6 +18,7 @@ struct config_value {
     const char *key;         /* NULL for the root and for a list's element */
     const char *name;        /* the keys from the root, as in "queues.collect.retry" */
     size_t line;
+    bool is_secret;
 };
 
 /* The entry of a mapping or a list, by its position. */
@@ -32,6 +34,9 @@ struct config_value config_value_element(const struct config_value *value, size_
 /* Sets the reading's error to "path:line: name: cause". Returns false. */
 bool config_value_refuse(const struct config_value *value, const char *format, ...)
     G_GNUC_PRINTF(2, 3);
+
+/* Adds "path:line: name: warning: cause" to the configuration's warnings. */
+void config_value_warn(const struct config_value *value, const char *cause);
 
 /* Refuses the value with "must be `expected`, not" and what it is. */
 bool config_value_expect(const struct config_value *value, const char *expected);

@@ -1,7 +1,7 @@
 #include "server/data_folder.h"
 
 #include "base/error.h"
-#include "base/text.h"
+#include "base/secret.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 static const char token_variable[] = "DETENT_TOKEN";
+static const char token_file_variable[] = "DETENT_TOKEN_FILE";
 static const char token_file[] = "admin.token";
 
 char *data_folder_path(const char *chosen)
@@ -36,40 +37,40 @@ int data_folder_lock(const char *folder, GError **error)
     return descriptor;
 }
 
-/* NULL if the variable is unset or empty. */
-static const char *token_from_environment(void)
+/* Compose files and units often leave a variable empty to say that it is not used. */
+static bool is_set(const char *variable)
 {
-    const char *token = g_getenv(token_variable);
-    return token && *token ? token : NULL;
+    const char *value = g_getenv(variable);
+    return value && *value;
 }
 
 char *data_folder_token_path(const char *folder)
 {
-    return token_from_environment() ? NULL : g_build_filename(folder, token_file, NULL);
-}
-
-static char *clean_token(const char *text, const char *source, GError **error)
-{
-    g_autofree char *token = g_strstrip(g_strdup(text_skip_byte_order_mark(bytes_of(text)).data));
-    if (*token == '\0' || !text_is_plain(bytes_of(token))) {
-        error_set(error, "%s must hold a token: one line of text", source);
+    if (is_set(token_variable))
         return NULL;
-    }
-    return g_steal_pointer(&token);
+    if (is_set(token_file_variable))
+        return g_strdup(g_getenv(token_file_variable));
+    return g_build_filename(folder, token_file, NULL);
 }
 
 char *data_folder_read_token(const char *folder, GError **error)
 {
-    g_autofree char *path = data_folder_token_path(folder);
-    if (!path)
-        return clean_token(token_from_environment(), token_variable, error);
-
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, error)) {
-        g_prefix_error(error, "no token in $%s or the data folder: ", token_variable);
+    if (is_set(token_variable) && is_set(token_file_variable)) {
+        error_set(error, "set only one of $%s and $%s", token_variable, token_file_variable);
         return NULL;
     }
-    return clean_token(text, path, error);
+    g_autofree char *path = data_folder_token_path(folder);
+    char *token =
+        path ? secret_read_file(path, error) : secret_read_variable(token_variable, error);
+    if (token)
+        return token;
+
+    if (path && !is_set(token_file_variable))
+        g_prefix_error(error, "no token in $%s, $%s or %s: ", token_variable, token_file_variable,
+                       path);
+    else
+        g_prefix_error(error, "$%s: ", path ? token_file_variable : token_variable);
+    return NULL;
 }
 
 static bool write_new_token(const char *path, GError **error)
@@ -87,7 +88,8 @@ static bool write_new_token(const char *path, GError **error)
 char *data_folder_ensure_token(const char *folder, GError **error)
 {
     g_autofree char *path = data_folder_token_path(folder);
-    if (path && !g_file_test(path, G_FILE_TEST_EXISTS) && !write_new_token(path, error))
+    bool is_ours = path && !is_set(token_file_variable);
+    if (is_ours && !g_file_test(path, G_FILE_TEST_EXISTS) && !write_new_token(path, error))
         return NULL;
     return data_folder_read_token(folder, error);
 }

@@ -11,7 +11,8 @@ char *data_folder_path(const char *chosen);
  * until the returned descriptor is closed. -1, with *error set, if that fails. */
 int data_folder_lock(const char *folder, GError **error);
 
-/* The admin token: $DETENT_TOKEN, or else the folder's admin.token. The caller frees it. */
+/* The admin token: $DETENT_TOKEN, the file that $DETENT_TOKEN_FILE names, or else the folder's
+ * admin.token. The caller frees it. */
 char *data_folder_read_token(const char *folder, GError **error);
 
 /* The file that the token is in, or NULL if it comes from the environment. The caller frees it. */

@@ -52,6 +52,7 @@ static void on_answer(struct request *request)
         config_unref(reload->server->config);
         reload->server->config = g_steal_pointer(&reload->config);
         log_info("the configuration was reloaded");
+        config_log_warnings(reload->server->config);
 
         GString *out = answer_begin(&request->answer, STATUS_OK);
         json_begin_object(out, NULL);

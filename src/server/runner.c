@@ -2,7 +2,7 @@
 
 #include "base/container.h"
 #include "base/log.h"
-#include "delivery/http_verdict.h"
+#include "delivery/delivery.h"
 #include "server/server.h"
 #include "tasks/requests.h"
 
@@ -10,17 +10,20 @@ static const struct timeval report_pause = { .tv_usec = 250000 };
 
 struct runner {
     struct server *server;
-    struct http_client *http; /* NULL once aborted */
+    struct transports *transports; /* NULL once aborted */
     struct link flights;
+    GHashTable *wanted; /* struct lease -> its flight, while that can be stopped */
 };
 
 /* A run, from its start until its report is committed. */
 struct flight {
     struct run_report report;
+    struct delivery delivery;
     struct link link;
     struct runner *runner;
     struct run *run;
     const struct config *config; /* holds the endpoint */
+    size_t wanted_count;         /* of its tasks that are not cancelled, if it can be stopped */
     struct arena arena;
     struct event *pause; /* before the report is repeated */
 };
@@ -78,29 +81,44 @@ static void report(struct flight *flight, struct verdict verdict)
     submit_report(flight);
 }
 
-static void on_http_done(const struct http_answer *answer, void *context)
+static void on_delivered(struct delivery *delivery, const struct verdict *verdict)
 {
-    struct flight *flight = context;
-    report(flight, http_verdict(answer, &flight->arena));
-}
+    struct flight *flight = CONTAINER_OF(delivery, struct flight, delivery);
+    for (size_t i = 0; i < flight->run->lease_count; i++)
+        g_hash_table_remove(flight->runner->wanted, &flight->run->leases[i]);
 
-static void launch(struct flight *flight, const struct endpoint *endpoint, int64_t timeout_ms)
-{
-    struct http_post post = {
-        .endpoint = endpoint,
-        .webhook_id = flight->run->delivery_id.text,
-        .body = pack_result(flight->run->body),
-        .timeout_ms = timeout_ms,
-    };
-    http_client_post(flight->runner->http, &post, on_http_done, flight);
-}
-
-void runner_start(struct runner *runner, struct run *run)
-{
-    if (run->is_stop || !runner->http) {
-        run_free(run);
-        return;
+    struct verdict kept = *verdict;
+    kept.error = arena_text(&flight->arena, verdict->error);
+    kept.result = arena_text(&flight->arena, verdict->result);
+    kept.output = arena_text(&flight->arena, verdict->output);
+    if (verdict->outcome == OUTCOME_CANCELLED && flight->wanted_count > 0) {
+        kept.outcome = OUTCOME_INTERRUPTED;
+        kept.error = "the server stopped during the attempt";
     }
+    report(flight, kept);
+}
+
+static void deliver(struct flight *flight, int64_t timeout_ms)
+{
+    struct run *run = flight->run;
+    const struct endpoint *endpoint = g_hash_table_lookup(flight->config->endpoints, run->queue);
+    flight->delivery = (struct delivery){
+        .endpoint = endpoint,
+        .id = run->delivery_id.text,
+        .body = pack_result(run->body),
+        .timeout_ms = timeout_ms,
+        .done = on_delivered,
+    };
+    if (endpoint->kind->stop) {
+        flight->wanted_count = run->lease_count;
+        for (size_t i = 0; i < run->lease_count; i++)
+            g_hash_table_insert(flight->runner->wanted, &run->leases[i], flight);
+    }
+    endpoint->kind->start(flight->runner->transports, &flight->delivery);
+}
+
+static void begin_flight(struct runner *runner, struct run *run)
+{
     struct flight *flight = g_new(struct flight, 1);
     *flight = (struct flight){ .runner = runner,
                                .run = run,
@@ -110,29 +128,80 @@ void runner_start(struct runner *runner, struct run *run)
     /* The process may have been frozen since the commit, and no run may outlast its lease. */
     int64_t time_left_ms = run->deadline_ms - g_get_real_time() / 1000;
     if (time_left_ms > 0)
-        launch(flight, g_hash_table_lookup(flight->config->endpoints, run->queue),
-               MIN(run->timeout_ms, time_left_ms));
+        deliver(flight, MIN(run->timeout_ms, time_left_ms));
     else
         report(flight, (struct verdict){ OUTCOME_INTERRUPTED, "the lease ended before the start" });
 }
 
-struct runner *runner_new(struct server *server)
+static void stop_delivery(struct flight *flight, int64_t grace_ms)
 {
+    flight->delivery.endpoint->kind->stop(&flight->delivery, grace_ms);
+}
+
+static void withdraw(struct runner *runner, const struct lease *lease)
+{
+    struct flight *flight = g_hash_table_lookup(runner->wanted, lease);
+    g_hash_table_remove(runner->wanted, lease);
+    if (flight && --flight->wanted_count == 0)
+        stop_delivery(flight,
+                      task_settings_queue(&flight->config->tasks, flight->run->queue)->stop_ms);
+}
+
+void runner_start(struct runner *runner, struct run *run)
+{
+    if (runner->transports && !run->is_stop) {
+        begin_flight(runner, run);
+        return;
+    }
+    if (run->is_stop)
+        withdraw(runner, &run->leases[0]);
+    run_free(run);
+}
+
+void runner_interrupt(struct runner *runner, int64_t grace_ms)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, runner->wanted);
+    for (void *flight; g_hash_table_iter_next(&each, NULL, &flight);
+         g_hash_table_iter_remove(&each))
+        stop_delivery(flight, grace_ms);
+}
+
+static guint hash_lease(const void *lease)
+{
+    return g_int64_hash(&((const struct lease *)lease)->task_number);
+}
+
+static gboolean is_same_lease(const void *one, const void *other)
+{
+    return memcmp(one, other, sizeof(struct lease)) == 0;
+}
+
+struct runner *runner_new(struct server *server, GError **error)
+{
+    struct transports *transports = transports_new(server->loop, error);
+    if (!transports)
+        return NULL;
+
     struct runner *runner = g_new(struct runner, 1);
-    *runner = (struct runner){ .server = server, .http = http_client_new(server->loop) };
+    *runner = (struct runner){ .server = server,
+                               .transports = transports,
+                               .wanted = g_hash_table_new(hash_lease, is_same_lease) };
     list_init(&runner->flights);
     return runner;
 }
 
 void runner_abort(struct runner *runner)
 {
-    g_clear_pointer(&runner->http, http_client_free);
+    g_hash_table_remove_all(runner->wanted);
+    g_clear_pointer(&runner->transports, transports_free);
 }
 
 void runner_free(struct runner *runner)
 {
     for (struct link *link; (link = list_pop(&runner->flights));)
         flight_free(CONTAINER_OF(link, struct flight, link));
+    g_hash_table_unref(runner->wanted);
     g_free(runner);
 }
 

@@ -5,7 +5,12 @@
 
 struct server;
 
-struct runner *runner_new(struct server *server);
+/* Forks, so call it while the process is small and has one thread. NULL, with *error set, on
+ * failure. */
+struct runner *runner_new(struct server *server, GError **error);
+
+/* Ends, within `grace_ms`, the runs that can be ended, and reports them as interrupted. */
+void runner_interrupt(struct runner *runner, int64_t grace_ms);
 
 /* Aborts what is in flight, and starts and reports nothing more. Those leases run out by
  * themselves, as after a crash, since the receiver may still be at work. */
@@ -14,7 +19,8 @@ void runner_abort(struct runner *runner);
 /* After runner_abort, and once the engine has answered every report. */
 void runner_free(struct runner *runner);
 
-/* Takes ownership of the run. */
+/* Takes ownership of the run. One that `is_stop` ends the delivery of its task, if that can be
+ * ended and carries no other task that is still wanted. */
 void runner_start(struct runner *runner, struct run *run);
 
 /* Whether every run has ended, and the engine has committed that. */

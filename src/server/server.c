@@ -18,6 +18,10 @@ enum {
 
     /* How long a stop waits for calls and runs: less than the 10 s that Docker allows. */
     STOP_WAIT_US = 8 * G_USEC_PER_SEC,
+
+    /* Within that, programs are ended early enough for their tasks to be free at the next start. */
+    STOP_PROGRAMS_AFTER_US = 5 * G_USEC_PER_SEC,
+    STOP_PROGRAMS_GRACE_MS = 2 * SECOND_MS,
 };
 
 static const struct timeval check_interval = { .tv_usec = 500000 };
@@ -55,7 +59,6 @@ static void start_threads(struct server *server)
 {
     uint64_t seed = (uint64_t)g_random_int() << 32 | g_random_int();
     struct engine *engine = schema_new_engine(server->writer_store, server->config, seed);
-    server->runner = runner_new(server);
     server->readers = workers_new(server->loop, 1);
     server->parsers =
         workers_new(server->loop, MIN((int)g_get_num_processors(), PARSER_THREADS_MAX));
@@ -79,10 +82,13 @@ struct server *server_open(const char *config_path, const char *folder, const ch
         error_set(error, "cannot make an event loop");
         return NULL;
     }
-    if (!(server->config = config_load(config_path, error)) || !open_folder(server, error) ||
+    /* The runner forks, so it comes while the process is small, and before it holds any file. */
+    if (!(server->runner = runner_new(server, error)) ||
+        !(server->config = config_load(config_path, error)) || !open_folder(server, error) ||
         !(server->listener = listener_new(server->loop, address, routes_handle, server, error)))
         return NULL;
 
+    config_log_warnings(server->config);
     start_threads(server);
     return g_steal_pointer(&server);
 }
@@ -117,12 +123,15 @@ static void wind_down(struct server *server)
     listener_stop(server->listener);
     gateway_drain(server->gateway);
 
-    int64_t end_us = g_get_monotonic_time() + STOP_WAIT_US;
+    int64_t start_us = g_get_monotonic_time();
     do {
-        while (server->load.call_count > 0 || !runner_is_idle(server->runner))
-            if (g_get_monotonic_time() > end_us || !run_for(server, &stop_check_interval))
+        while (server->load.call_count > 0 || !runner_is_idle(server->runner)) {
+            int64_t waited_us = g_get_monotonic_time() - start_us;
+            if (waited_us > STOP_PROGRAMS_AFTER_US)
+                runner_interrupt(server->runner, STOP_PROGRAMS_GRACE_MS);
+            if (waited_us > STOP_WAIT_US || !run_for(server, &stop_check_interval))
                 return;
-
+        }
         /* Lets the last answers out, and the runs of the last batch in. */
     } while (run_for(server, &last_answers_wait) && !runner_is_idle(server->runner));
 }
@@ -165,11 +174,9 @@ void server_run(struct server *server)
 /* Each part goes before those that it hands work to. */
 static void stop_threads(struct server *server)
 {
-    runner_abort(server->runner);
     workers_free(server->parsers);
     workers_free(server->readers);
     gateway_free(server->gateway);
-    runner_free(server->runner);
 }
 
 static void close_store(struct store *store)
@@ -179,8 +186,11 @@ static void close_store(struct store *store)
 
 void server_close(struct server *server)
 {
+    if (server->runner)
+        runner_abort(server->runner);
     if (server->gateway)
         stop_threads(server);
+    g_clear_pointer(&server->runner, runner_free);
     g_clear_pointer(&server->listener, listener_free);
     g_clear_pointer(&server->loop, event_base_free);
 

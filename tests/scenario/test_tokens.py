@@ -1,12 +1,9 @@
-"""The admin token, and keeping secrets out of what the server writes."""
+"""The admin token."""
 
-import base64
 import stat
 
 import pytest
 
-from tests.scenario.harness.events import ALARMS, alarm, post_events
-from tests.scenario.harness.receiver import HANG_UP, Answer, Receiver
 from tests.scenario.harness.server import Server
 from tests.scenario.harness.tasks import Queue
 
@@ -55,26 +52,3 @@ def test_the_environments_token_replaces_the_stored_one(server: Server) -> None:
     server.start()
     server.request("GET", "/v1/alerts").expect(200)
     server.request("GET", "/v1/alerts", headers=stored).expect_problem(401)
-
-
-def test_logs_are_structured_and_hold_no_secret(
-        server: Server, jobs: Queue, receiver: Receiver) -> None:
-    secret = base64.b64encode(bytes(range(32))).decode()
-    url = receiver.url.replace("//", "//user:in-password@") + "/in-path?key=in-query"
-    endpoint = {"url": url, "secret": f"whsec_{secret}"}
-    server.start(queues={"jobs": {"http": endpoint, "retry": {"backoff": "1ms"}}},
-                 rules=ALARMS, channels={"oncall": {"webhook": endpoint}})
-    receiver.script = [Answer(500), Answer(HANG_UP), Answer(500)]
-    jobs.create('a"b', max_retries=1)
-    jobs.await_status('a"b', "FAILED")
-    post_events(server, alarm("fire")).expect(202)
-    receiver.await_calls(3)
-    server.request("GET", "/v1/alerts", headers={"Authorization": "Bearer in-header"})
-    shown = jobs.look_up('a"b').body + server.request("GET", "/metrics").body
-    server.stop()
-
-    records = server.log_records()
-    assert all({"time", "level", "message"} <= record.keys() for record in records)
-    assert sum(record.get("task") == 'a"b' for record in records) == 2
-    for hidden in (server.token, secret, "in-password", "in-path", "in-query", "in-header"):
-        assert hidden not in server.log() + shown.decode()

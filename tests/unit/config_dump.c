@@ -24,7 +24,11 @@ static void put_queue(GString *out, const struct config *config, const char *nam
     const struct endpoint *endpoint = g_hash_table_lookup(config->endpoints, name);
     g_assert_true(queue->has_handler == (endpoint != NULL));
 
-    g_string_append_printf(out, "queue %s %s", name, endpoint ? endpoint->url : "pull");
+    g_string_append_printf(out, "queue %s", name);
+    if (endpoint && endpoint->command)
+        put_names(out, "exec", endpoint->command);
+    else
+        g_string_append_printf(out, " %s", endpoint ? endpoint->url : "pull");
     if (endpoint && endpoint->secret.length > 0)
         g_string_append_printf(out, " secret=%.*s", (int)endpoint->secret.length,
                                endpoint->secret.data);

@@ -96,6 +96,21 @@ static void test_only_a_handler_brings_a_limit_of_one(void)
                    "f:4: queues.q.concurrency: must be at most 1000 *");
 }
 
+static void test_a_program_is_a_handler_that_states_its_timeout(void)
+{
+    assert_gives("queues: {q: {exec: [echo, 010, null, ''], timeout: 1h}}",
+                 "queue q exec=echo,010,null, concurrency=1 timeout=1h *");
+    assert_same("queues: {q: {exec: true, timeout: 1s}}",
+                "queues: {q: {exec: [true], timeout: 1s}}");
+    assert_refused("queues:\n q:\n  exec: [true]\n", "f:2: queues.q.timeout: is missing*");
+    assert_refused("queues:\n q:\n  http: {url: 'http://h/'}\n  exec: [true]\n  timeout: 1s\n",
+                   "f:4: queues.q.exec: a queue has one handler*");
+    assert_refused("queues: {q: {exec: [], timeout: 1s}}", "*exec: must name a program");
+    assert_refused("queues: {q: {exec: , timeout: 1s}}", "*exec: must name a program");
+    assert_refused("queues: {q: {exec: [a, [b]], timeout: 1s}}", "*exec: must be a list of*");
+    assert_refused("queues: {q: {exec: echo hidden, timeout: 1s}}", "*exec: there is no shell*");
+}
+
 static void test_a_default_backoff_gives_way_to_a_written_one(void)
 {
     assert_gives("queues: {q: {retry: {backoff: 1h}}}", "* backoff=1h max_backoff=1h\n*");
@@ -226,6 +241,8 @@ int main(int argc, char **argv)
                     test_every_setting_reaches_its_field);
     g_test_add_func("/config/only-a-handler-brings-a-limit-of-one",
                     test_only_a_handler_brings_a_limit_of_one);
+    g_test_add_func("/config/a-program-is-a-handler-that-states-its-timeout",
+                    test_a_program_is_a_handler_that_states_its_timeout);
     g_test_add_func("/config/a-default-backoff-gives-way-to-a-written-one",
                     test_a_default_backoff_gives_way_to_a_written_one);
     g_test_add_func("/config/builtin-rules-can-be-chosen-or-replaced",

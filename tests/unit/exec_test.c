@@ -129,7 +129,7 @@ static void test_arguments(struct fixture *fixture, G_GNUC_UNUSED const void *da
     const char *const command[] = { "printf", "<%s>", "a b", "", "$HOME;*", NULL };
     g_assert_cmpstr(run(fixture, command).output, ==, "<a b><><$HOME;*>");
 
-    g_autofree char *too_long = g_strnfill(EXEC_COMMAND_BYTES_MAX, ' ');
+    g_autofree char *too_long = g_strnfill(2 * EXEC_COMMAND_BYTES_MAX, ' ');
     g_assert_cmpstr(run(fixture, SHELL(too_long)).error, ==,
                     "cannot start sh: Argument list too long");
 }
@@ -197,8 +197,8 @@ static void test_stop(struct fixture *fixture, G_GNUC_UNUSED const void *data)
     const char *script = "trap 'echo tidied; exit 0' TERM; " WITH_GRANDCHILD "wait";
     struct exec_process *process = start(fixture, (struct exec_call){ SHELL(script) });
     pid_t grandchild = await_id(fixture);
-    exec_stop(process);
-    exec_stop(process);
+    exec_stop(process, EXEC_KILL_GRACE_MS);
+    exec_stop(process, EXEC_KILL_GRACE_MS);
 
     struct verdict verdict = await_verdict(fixture);
     g_assert_cmpint(verdict.outcome, ==, OUTCOME_CANCELLED);
@@ -209,7 +209,7 @@ static void test_stop(struct fixture *fixture, G_GNUC_UNUSED const void *data)
 
 static void test_stop_before_start(struct fixture *fixture, G_GNUC_UNUSED const void *data)
 {
-    exec_stop(start(fixture, (struct exec_call){ SHELL("echo started") }));
+    exec_stop(start(fixture, (struct exec_call){ SHELL("echo started") }), EXEC_KILL_GRACE_MS);
     struct verdict verdict = await_verdict(fixture);
     g_assert_cmpint(verdict.outcome, ==, OUTCOME_CANCELLED);
     g_assert_cmpstr(verdict.output, ==, "");

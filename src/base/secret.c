@@ -1,0 +1,58 @@
+#include "base/secret.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+static char *clean(struct bytes text, const char *place, GError **error)
+{
+    text = text_skip_byte_order_mark(text);
+    bool has_nul = memchr(text.data, '\0', text.length);
+    g_autofree char *secret = g_strstrip(g_strndup(text.data, text.length));
+    if (has_nul || !text_is_plain(bytes_of(secret)))
+        error_set(error, "%s must hold one line of UTF-8 text", place);
+    else if (*secret == '\0')
+        error_set(error, "%s is empty", place);
+    else
+        return g_steal_pointer(&secret);
+    return NULL;
+}
+
+/* 0, or an errno. Unlike g_file_get_contents, it stops reading a file that has no end. */
+static int read_start(const char *path, char *data, size_t *length)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return errno;
+
+    *length = fread(data, 1, *length, file);
+    int error_number = ferror(file) ? errno : 0;
+    (void)fclose(file);
+    return error_number;
+}
+
+char *secret_read_file(const char *path, GError **error)
+{
+    size_t length = SECRET_FILE_BYTES_MAX + 1;
+    g_autofree char *data = g_malloc(length);
+    int error_number = read_start(path, data, &length);
+    if (error_number != 0)
+        error_set(error, "cannot read the file: %s", g_strerror(error_number));
+    else if (length > SECRET_FILE_BYTES_MAX)
+        error_set(error, "the file is larger than %zu KiB", SECRET_FILE_BYTES_MAX / KIB);
+    else
+        return clean((struct bytes){ data, length }, "the file", error);
+    return NULL;
+}
+
+char *secret_read_variable(const char *name, GError **error)
+{
+    const char *text = g_getenv(name);
+    if (text)
+        return clean(bytes_of(text), "the variable", error);
+
+    error_set(error, "the variable is not set");
+    return NULL;
+}

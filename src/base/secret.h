@@ -1,0 +1,16 @@
+/* Reads a secret from where its owner keeps it.
+ *
+ * A secret is one line of text. Blanks and line ends around it, and a byte order mark, are no part
+ * of it. Each function gives a string that the caller frees, or NULL with *error set. An error
+ * repeats neither the secret nor the name of its place, which may be a secret put there by mistake.
+ */
+#pragma once
+
+#include <glib.h>
+
+enum {
+    SECRET_FILE_BYTES_MAX = 64 * 1024
+};
+
+char *secret_read_file(const char *path, GError **error);
+char *secret_read_variable(const char *name, GError **error);

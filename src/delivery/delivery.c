@@ -1,0 +1,22 @@
+#include "delivery/delivery.h"
+
+#include "delivery/exec.h"
+#include "delivery/http.h"
+
+struct transports *transports_new(struct event_base *loop, GError **error)
+{
+    struct exec_pool *exec = exec_pool_new(loop, error);
+    if (!exec)
+        return NULL;
+
+    struct transports *transports = g_new(struct transports, 1);
+    *transports = (struct transports){ .http = http_client_new(loop), .exec = exec };
+    return transports;
+}
+
+void transports_free(struct transports *transports)
+{
+    http_client_free(transports->http);
+    exec_pool_free(transports->exec);
+    g_free(transports);
+}

@@ -1,0 +1,47 @@
+/* One attempt to hand a run's body to an endpoint, whatever its kind.
+ *
+ * A kind says how that is done, and what the result means for the task. The kinds share the
+ * transports, which hold the connections and processes. All of it belongs to one loop's thread. */
+#pragma once
+
+#include "delivery/endpoint.h"
+#include "tasks/attempt.h"
+
+struct event_base;
+
+struct transports {
+    struct http_client *http;
+    struct exec_pool *exec;
+};
+
+/* The caller's. It, and what it points to, must last until `done` is called. */
+struct delivery {
+    const struct endpoint *endpoint;
+    const char *id; /* the same on every attempt */
+    struct bytes body;
+    int64_t timeout_ms;
+
+    /* Called exactly once, later, from the loop. The verdict lasts until it returns. */
+    void (*done)(struct delivery *delivery, const struct verdict *verdict);
+
+    void *progress; /* the kind's own */
+};
+
+struct delivery_kind {
+    void (*start)(const struct transports *transports, struct delivery *delivery);
+
+    /* Ends the work within `grace_ms`. `done` follows once it has ended, with OUTCOME_CANCELLED
+     * unless it did so by itself. May be called again. NULL for a kind whose receiver would carry
+     * on regardless. */
+    void (*stop)(struct delivery *delivery, int64_t grace_ms);
+};
+
+extern const struct delivery_kind delivery_webhook; /* posts to the endpoint's URL */
+extern const struct delivery_kind delivery_program; /* runs the endpoint's command */
+
+/* Forks, so call it while the process is small and has one thread. NULL, with *error set, on
+ * failure. */
+struct transports *transports_new(struct event_base *loop, GError **error);
+
+/* Aborts every delivery, without calling its `done`. */
+void transports_free(struct transports *transports);
