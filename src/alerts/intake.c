@@ -1,11 +1,11 @@
 #include "alerts/intake.h"
 
 #include "alerts/hits.h"
-#include "alerts/matcher.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/json_write.h"
 #include "model/shard.h"
+#include "rules/matcher.h"
 
 #include <zstd.h>
 

@@ -1,8 +1,8 @@
 #include "server/config.h"
 
-#include "alerts/matcher.h"
 #include "alerts/queue_alert.h"
 #include "base/log.h"
+#include "rules/matcher.h"
 #include "server/config_sections.h"
 
 static const struct config config_default = {

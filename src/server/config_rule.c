@@ -1,7 +1,7 @@
 /* Reads one entry of `rules`. */
 #include "server/config_sections.h"
 
-#include "alerts/matcher.h"
+#include "rules/matcher.h"
 
 /* A null stands for an absent field, but only if it is written out: a blank is an oversight. */
 static bool read_wanted(const struct config_value *value, const char **wanted)

@@ -1,6 +1,6 @@
-#include "alerts/matcher.h"
 #include "config_dump.h"
 #include "events/event.h"
+#include "rules/matcher.h"
 
 #define SECRET "whsec_dHdlbnR5LWZvdXIgYnl0ZXMgb2Yga2V5" /* "twenty-four bytes of key" */
 #define CHANNEL "channels: {c: {webhook: {url: 'http://h/'}}}\n"

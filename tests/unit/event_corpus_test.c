@@ -1,8 +1,8 @@
 /* Real logs, which are not ours to ship: $DETENT_CORPUS names their folder. */
-#include "alerts/matcher.h"
 #include "base/json_read.h"
 #include "base/lines.h"
 #include "event_samples.h"
+#include "rules/matcher.h"
 
 static bool skip_without_corpus(void)
 {

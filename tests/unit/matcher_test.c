@@ -1,6 +1,6 @@
-#include "alerts/matcher.h"
 #include "base/rng.h"
 #include "events/event.h"
+#include "rules/matcher.h"
 
 #include <string.h>
 

@@ -1,12 +1,12 @@
 /* A selector names a field, at most one comparison, and flags. The comparison's row in the table
  * of modifiers says how a rule's value is prepared, and how an event's value is tried on it. */
-#include "alerts/matcher.h"
+#include "rules/matcher.h"
 
-#include "alerts/wildcard.h"
 #include "base/error.h"
 #include "events/address.h"
 #include "events/event.h"
 #include "events/regex.h"
+#include "rules/wildcard.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "alerts/wildcard.h"
+#include "rules/wildcard.h"
 
 #include <glib.h>
 #include <string.h>
