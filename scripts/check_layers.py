@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 FOUNDATION = {"model", "base"}
-FEATURES = {"alerts", "events", "orders", "rules", "tasks"}
+FEATURES = {"alerts", "events", "orders", "rules", "tasks", "tokens"}
 
 # What each folder may include besides itself. The engine and the store know no feature, and no
 # feature knows them.
@@ -22,6 +22,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "events": {"base"},
     "orders": {"tasks"} | FOUNDATION,
     "tasks": FOUNDATION,
+    "tokens": FOUNDATION,
     "model": {"base"},
     "base": set(),
 }

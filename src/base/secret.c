@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <openssl/crypto.h>
 #include <stdio.h>
 
 static char *clean(struct bytes text, const char *place, GError **error)
@@ -55,4 +56,10 @@ char *secret_read_variable(const char *name, GError **error)
 
     error_set(error, "the variable is not set");
     return NULL;
+}
+
+bool secret_equal(const char *given, const char *expected)
+{
+    size_t length = strlen(given);
+    return length == strlen(expected) && CRYPTO_memcmp(given, expected, length) == 0;
 }

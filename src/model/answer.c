@@ -23,6 +23,7 @@ const char *status_phrase(int status)
         { STATUS_ACCEPTED, "Accepted" },
         { STATUS_BAD_REQUEST, "Bad Request" },
         { STATUS_UNAUTHORIZED, "Unauthorized" },
+        { STATUS_FORBIDDEN, "Forbidden" },
         { STATUS_NOT_FOUND, "Not Found" },
         { STATUS_METHOD_NOT_ALLOWED, "Method Not Allowed" },
         { STATUS_CONFLICT, "Conflict" },

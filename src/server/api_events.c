@@ -134,6 +134,11 @@ static void post_events(struct call *call)
 }
 
 const struct route event_routes[] = {
-    { METHOD_POST, "/v1/events", SCOPE_INGEST, post_events, { "tz" } },
+    { METHOD_POST,
+      "/v1/events",
+      SCOPE_INGEST,
+      post_events,
+      { "tz" },
+      .suits_limited_tokens = true },
     { 0 },
 };

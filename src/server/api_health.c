@@ -1,9 +1,9 @@
 /* The health checks: alive, and serving. */
 #include "base/json_write.h"
+#include "server/access.h"
 #include "server/api.h"
+#include "server/keyring.h"
 #include "server/server.h"
-
-static const struct problem problem_not_ready = { STATUS_UNAVAILABLE, "NOT_READY" };
 
 static void finish_with_status(struct call *call, const char *status)
 {
@@ -23,7 +23,8 @@ static void get_readiness(struct call *call)
 {
     if (call->server->is_stopping)
         call_refuse(call, &problem_not_ready, "The server is stopping.");
-    else if (!gateway_status(call->server->gateway).is_ready)
+    else if (!gateway_status(call->server->gateway).is_ready ||
+             !keyring_is_loaded(call->server->keyring))
         call_refuse(call, &problem_not_ready, "The store is being loaded, or cannot be used.");
     else
         finish_with_status(call, "ready");

@@ -1,4 +1,5 @@
 /* The routes of named locks. */
+#include "server/access.h"
 #include "server/api.h"
 #include "server/fields.h"
 #include "server/token_secret.h"
@@ -25,6 +26,17 @@ static const struct field release_fields[] = {
     { 0 },
 };
 
+/* A queue's name may have colons too. Going by the last gives each lock one queue at most. */
+static bool check_access(struct call *call)
+{
+    const char *colon = strrchr(call->name, ':');
+    struct bytes queue = { call->name, colon ? (size_t)(colon - call->name) : 0 };
+    return token_reaches_queue(call->token, arena_copy(&call->arena, queue)) ||
+           answer_problem(&call->answer, &problem_forbidden,
+                          "Token '%s' is limited to queues, and so to locks named QUEUE:NAME.",
+                          call->token->name);
+}
+
 static bool read_body(struct call *call, const struct field *fields, void *target)
 {
     const struct json *body = fields_parse_body(call, 1);
@@ -34,16 +46,16 @@ static bool read_body(struct call *call, const struct field *fields, void *targe
 static void acquire_lock(struct call *call)
 {
     struct acquire_request *ask = ARENA_NEW(&call->arena, struct acquire_request, 1);
-    if (!call_admit_new_work(call) || !read_body(call, acquire_fields, ask) ||
+    if (!check_access(call) || !call_admit_new_work(call) ||
+        !read_body(call, acquire_fields, ask) ||
         !call_read_idempotency_key(call, &ask->idempotency.key)) {
         call_finish(call);
         return;
     }
     ask->name = call->name;
-    ask->token = token_new_secret(&call->arena, "");
+    ask->token = token_new_random(&call->arena);
     ask->idempotency.fingerprint = idempotency_fingerprint(call->body);
-    if (ask->wait_ms > 0 && !call_begin_long_poll(call))
-        ask->wait_ms = 0;
+    ask->wait_ms = call_begin_long_poll(call, ask->wait_ms);
     call_submit(call, &ask->request, &lock_acquire_command, shard_of(call->name));
 }
 
@@ -51,7 +63,7 @@ static void submit(struct call *call, const struct command_type *type, const str
 {
     struct lock_request *ask = ARENA_NEW(&call->arena, struct lock_request, 1);
     ask->name = call->name;
-    if (read_body(call, fields, ask))
+    if (check_access(call) && read_body(call, fields, ask))
         call_submit(call, &ask->request, type, shard_of(call->name));
     else
         call_finish(call);
@@ -74,9 +86,11 @@ static void get_lock(struct call *call)
 }
 
 const struct route lock_routes[] = {
-    { METHOD_POST, "/v1/locks/{name}/acquire", SCOPE_WORK, acquire_lock },
-    { METHOD_POST, "/v1/locks/{name}/renew", SCOPE_WORK, renew_lock },
-    { METHOD_POST, "/v1/locks/{name}/release", SCOPE_WORK, release_lock },
-    { METHOD_GET, "/v1/locks/{name}", SCOPE_READ, get_lock },
+    { METHOD_POST, "/v1/locks/{name}/acquire", SCOPE_WORK, acquire_lock,
+      .suits_limited_tokens = true },
+    { METHOD_POST, "/v1/locks/{name}/renew", SCOPE_WORK, renew_lock, .suits_limited_tokens = true },
+    { METHOD_POST, "/v1/locks/{name}/release", SCOPE_WORK, release_lock,
+      .suits_limited_tokens = true },
+    { METHOD_GET, "/v1/locks/{name}", SCOPE_READ, get_lock, .suits_limited_tokens = true },
     { 0 },
 };

@@ -6,6 +6,7 @@
 #include "server/query.h"
 #include "tasks/requests.h"
 #include "tasks/task_json.h"
+#include "tokens/token.h"
 
 enum {
     BULK_TASK_WEIGHT_BYTES = 1024
@@ -13,7 +14,12 @@ enum {
 
 static void list_queues(struct call *call)
 {
-    api_ask(call, &queue_list_command);
+    struct queue_list_request *ask = ARENA_NEW(&call->arena, struct queue_list_request, 1);
+    ask->only = (const char *const *)call->token->queues;
+    if (fields_read_none(call))
+        call_submit(call, &ask->request, &queue_list_command, 0);
+    else
+        call_finish(call);
 }
 
 static void get_queue(struct call *call)
@@ -108,7 +114,7 @@ static void cancel_tasks(struct call *call)
     }
 
 const struct route queue_routes[] = {
-    { METHOD_GET, "/v1/queues", SCOPE_READ, list_queues },
+    { METHOD_GET, "/v1/queues", SCOPE_READ, list_queues, .suits_limited_tokens = true },
     { METHOD_GET, "/v1/queues/{queue}", SCOPE_READ, get_queue },
     { METHOD_POST, "/v1/queues/{queue}/pause", SCOPE_ADMIN, pause_queue },
     { METHOD_POST, "/v1/queues/{queue}/resume", SCOPE_ADMIN, resume_queue },

@@ -94,7 +94,7 @@ void api_ask(struct call *call, const struct command_type *type)
     struct task_request *ask = ARENA_NEW(&call->arena, struct task_request, 1);
     ask->queue = call->queue;
     ask->id = call->id;
-    call_submit(call, &ask->request, type, call->queue ? shard_of(call->queue) : 0);
+    call_submit(call, &ask->request, type, shard_of(call->queue));
 }
 
 static void get_task(struct call *call)

@@ -1,13 +1,10 @@
 /* The routes of pull workers. */
 #include "server/api.h"
 #include "server/fields.h"
-#include "server/server.h"
 #include "tasks/requests.h"
+#include "tasks/settings.h"
 
 enum {
-    /* Past this, a lease no longer waits. It bounds the polls whose clients have hung up too. */
-    LONG_POLLS_MAX = 100000,
-
     LEASED_TASK_WEIGHT_BYTES = 512,
 };
 
@@ -119,22 +116,6 @@ static bool read_completions(struct call *call, const struct json *array,
     return true;
 }
 
-static void end_long_poll(struct call *call)
-{
-    call->server->load.poll_count--;
-}
-
-static void begin_long_poll(struct call *call, struct lease_request *lease)
-{
-    if (call->server->load.poll_count >= LONG_POLLS_MAX) {
-        lease->wait_ms = 0;
-        return;
-    }
-    call->server->load.poll_count++;
-    call->release = end_long_poll;
-    call_watch_for_hang_up(call);
-}
-
 static void lease_tasks(struct call *call)
 {
     struct lease_body *said = ARENA_NEW(&call->arena, struct lease_body, 1);
@@ -148,8 +129,7 @@ static void lease_tasks(struct call *call)
         call_finish(call);
         return;
     }
-    if (lease->wait_ms > 0)
-        begin_long_poll(call, lease);
+    lease->wait_ms = call_begin_long_poll(call, lease->wait_ms);
     lease->request.weight_bytes = lease->completion_count * LEASED_TASK_WEIGHT_BYTES;
     call_submit(call, &lease->request, &task_lease_command, shard_of(call->queue));
 }

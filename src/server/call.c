@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/idempotency.h"
 #include "server/server.h"
+#include "tokens/token.h"
 
 #include <errno.h>
 #include <event2/buffer.h>
@@ -115,6 +116,7 @@ void call_finish(struct call *call)
     server->load.call_count--;
     server->load.body_bytes -= call->body.length;
     config_unref(call->config);
+    g_clear_pointer(&call->token, token_unref);
     answer_deinit(&call->answer);
     arena_deinit(&call->arena);
     g_free(call);
@@ -132,7 +134,10 @@ void call_refuse(struct call *call, const struct problem *problem, const char *f
 static void on_answer(struct request *request)
 {
     struct call *call = request->sender;
-    call->answer = request->answer;
+    if (call->answer.status == 0)
+        call->answer = request->answer;
+    else
+        answer_deinit(&request->answer); /* it has been cut off */
     call_finish(call);
 }
 
@@ -186,7 +191,7 @@ static void on_readable(evutil_socket_t socket, G_GNUC_UNUSED short events, void
 }
 
 /* evhttp does not read while a request waits, so it would not notice. */
-void call_watch_for_hang_up(struct call *call)
+static void watch_for_hang_up(struct call *call)
 {
     struct evhttp_connection *connection = evhttp_request_get_connection(call->http);
     evutil_socket_t socket = bufferevent_getfd(evhttp_connection_get_bufferevent(connection));
@@ -198,14 +203,32 @@ void call_watch_for_hang_up(struct call *call)
 static void end_long_poll(struct call *call)
 {
     call->server->load.poll_count--;
+    list_remove(&call->poll_link);
 }
 
-bool call_begin_long_poll(struct call *call)
+int64_t call_begin_long_poll(struct call *call, int64_t wait_ms)
 {
-    if (call->server->load.poll_count >= LONG_POLLS_MAX)
-        return false;
-    call->server->load.poll_count++;
+    struct load *load = &call->server->load;
+    if (call->token->ends_ms != 0)
+        wait_ms = MIN(wait_ms, call->token->ends_ms - g_get_real_time() / 1000);
+    if (wait_ms <= 0 || load->poll_count >= LONG_POLLS_MAX)
+        return 0;
+
+    load->poll_count++;
+    list_append(&load->polls, &call->poll_link);
     call->release = end_long_poll;
-    call_watch_for_hang_up(call);
-    return true;
+    watch_for_hang_up(call);
+    return wait_ms;
+}
+
+void call_cut_off(struct call *call, const struct problem *problem, const char *detail)
+{
+    if (!call->http)
+        return;
+
+    atomic_store(&call->request->is_abandoned, true);
+    stop_watching(call);
+    answer_problem(&call->answer, problem, "%s", detail);
+    send_answer(call);
+    call->http = NULL;
 }

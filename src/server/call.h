@@ -13,8 +13,9 @@ enum {
 struct call {
     struct server *server;
     const struct route *route;
+    const struct token *token;   /* the caller's; NULL on a route that needs none */
     const struct config *config; /* as it was when the call came; any thread may read it */
-    struct evhttp_request *http; /* NULL once the client has hung up on a long poll */
+    struct evhttp_request *http; /* NULL once a long poll is hung up on, or cut off */
     struct arena arena;
     struct bytes body; /* lasts as long as `http` */
 
@@ -31,6 +32,7 @@ struct call {
 
     struct request *request; /* while the engine has it */
     struct event *hang_up;
+    struct link poll_link;
 
     /* The handler's own. `release`, if it is set, is called when the call has its answer. */
     void *state;
@@ -65,9 +67,10 @@ void call_submit(struct call *call, struct request *request, const struct comman
  * too much waiting. What ends work or frees room does not ask. */
 bool call_admit_new_work(struct call *call);
 
-/* Abandons the call's request if the client hangs up before it is answered. */
-void call_watch_for_hang_up(struct call *call);
+/* For a call that may wait long, and so is counted apart: its request is abandoned if the client
+ * hangs up. Gives how long it may wait: not past its token's end, and not at all if too many are
+ * waiting. It uses the call's `release`. */
+int64_t call_begin_long_poll(struct call *call, int64_t wait_ms);
 
-/* The same, for a call that may wait long and so is counted apart. It uses the call's `release`.
- * False if too many are waiting, and this one must not. */
-bool call_begin_long_poll(struct call *call);
+/* Refuses a long poll now, and abandons its request. The call ends when that comes back. */
+void call_cut_off(struct call *call, const struct problem *problem, const char *detail);

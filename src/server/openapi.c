@@ -96,6 +96,6 @@ static void get_document(struct call *call)
 }
 
 const struct route openapi_routes[] = {
-    { METHOD_GET, "/v1/openapi.json", SCOPE_READ, get_document },
+    { METHOD_GET, "/v1/openapi.json", SCOPE_ANY, get_document, .suits_limited_tokens = true },
     { 0 },
 };

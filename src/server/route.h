@@ -2,22 +2,12 @@
 #pragma once
 
 #include "server/call.h"
+#include "tokens/scope.h"
 
 #define METHOD_GET (EVHTTP_REQ_GET | EVHTTP_REQ_HEAD)
 #define METHOD_POST EVHTTP_REQ_POST
 #define METHOD_PUT EVHTTP_REQ_PUT
 #define METHOD_DELETE EVHTTP_REQ_DELETE
-
-/* What a token must have for a route. The admin scope includes all others. */
-enum scope {
-    SCOPE_ADMIN,
-    SCOPE_READ,
-    SCOPE_SUBMIT,
-    SCOPE_WORK,
-    SCOPE_INGEST,
-    SCOPE_ORDERS,
-    SCOPE_NONE, /* the route needs no token */
-};
 
 struct route {
     unsigned methods;
@@ -25,4 +15,8 @@ struct route {
     enum scope scope;
     void (*handle)(struct call *call);               /* ends the call, at once or later */
     const char *parameters[CALL_PARAMETERS_MAX + 1]; /* of the query */
+
+    /* A token that is limited to queues is refused on a path without {queue}, unless this says
+     * that the route has nothing to do with queues, or that its handler heeds the limit. */
+    bool suits_limited_tokens;
 };

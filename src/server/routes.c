@@ -1,19 +1,17 @@
 #include "server/routes.h"
 
 #include "base/text.h"
+#include "server/access.h"
 #include "server/api.h"
 #include "server/query.h"
-#include "server/server.h"
+#include "tasks/settings.h"
 #include "tasks/task.h"
 
-#include <openssl/crypto.h>
-
-static const struct problem problem_unauthorized = { STATUS_UNAUTHORIZED, "UNAUTHORIZED" };
 static const struct problem problem_method = { STATUS_METHOD_NOT_ALLOWED, "METHOD_NOT_ALLOWED" };
 
 const struct route *const route_tables[] = {
     task_routes,    work_routes,    queue_routes,  event_routes, alert_routes, health_routes,
-    metrics_routes, openapi_routes, reload_routes, lock_routes,  NULL,
+    metrics_routes, openapi_routes, reload_routes, lock_routes,  token_routes, NULL,
 };
 
 /* The path's segments that the route's placeholders stood for, still percent-encoded. */
@@ -80,19 +78,6 @@ static void refuse_unrouted(struct call *call, const char *path)
     call_refuse(call, &problem_method, "This path takes %s.", allowed->str);
 }
 
-static bool is_authorized(const struct call *call)
-{
-    static const char scheme[] = "Bearer ";
-    const char *header = call_header(call, "Authorization");
-    if (!header || g_ascii_strncasecmp(header, scheme, strlen(scheme)) != 0)
-        return false;
-
-    const char *token = header + strlen(scheme);
-    token += strspn(token, " ");
-    const char *expected = call->server->token;
-    return strlen(token) == strlen(expected) && CRYPTO_memcmp(token, expected, strlen(token)) == 0;
-}
-
 /* Empty if an escape is malformed or stands for a NUL. */
 static const char *decode_segment(struct arena *arena, struct bytes segment)
 {
@@ -133,8 +118,14 @@ static bool read_target(struct call *call, const struct captures *captures)
 {
     return (!captures->queue.data || read_queue(call, captures->queue)) &&
            (!captures->name.data || read_name(call, captures->name)) &&
-           (!captures->id.data || read_id(call, captures->id)) &&
-           (call->route->scope == SCOPE_NONE || query_read(call));
+           (!captures->id.data || read_id(call, captures->id));
+}
+
+static bool admit(struct call *call, const struct captures *captures)
+{
+    return call->route->scope == SCOPE_NONE ||
+           (access_identify(call) && access_check_route(call) && read_target(call, captures) &&
+            access_check_queue(call) && query_read(call));
 }
 
 void routes_handle(struct evhttp_request *http, void *server)
@@ -144,14 +135,11 @@ void routes_handle(struct evhttp_request *http, void *server)
     path = path ? path : "";
 
     struct captures captures = { 0 };
-    const struct route *route = find_route(evhttp_request_get_command(http), path, &captures);
-    call->route = route;
-    if (!(route && route->scope == SCOPE_NONE) && !is_authorized(call))
-        call_refuse(call, &problem_unauthorized, "Send the header 'Authorization: Bearer TOKEN'.");
-    else if (!route)
+    call->route = find_route(evhttp_request_get_command(http), path, &captures);
+    if (call->route && admit(call, &captures))
+        call->route->handle(call);
+    else if (!call->route && access_identify(call))
         refuse_unrouted(call, path);
-    else if (read_target(call, &captures))
-        route->handle(call);
     else
         call_finish(call);
 }

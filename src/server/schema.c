@@ -3,6 +3,7 @@
 #include "alerts/feature.h"
 #include "tasks/lock_requests.h"
 #include "tasks/requests.h"
+#include "tokens/requests.h"
 
 static const struct {
     const struct feature *feature;
@@ -10,6 +11,7 @@ static const struct {
 } features[] = {
     { &tasks_feature, offsetof(struct config, tasks) },
     { &locks_feature },
+    { &tokens_feature },
     { &alerts_feature, offsetof(struct config, alerts) },
 };
 

@@ -2,7 +2,9 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "server/access.h"
 #include "server/data_folder.h"
+#include "server/keyring.h"
 #include "server/listener.h"
 #include "server/reload.h"
 #include "server/routes.h"
@@ -63,6 +65,8 @@ static void start_threads(struct server *server)
     server->parsers =
         workers_new(server->loop, MIN((int)g_get_num_processors(), PARSER_THREADS_MAX));
     server->gateway = gateway_new(server->loop, engine, start_run, server);
+    server->keyring =
+        keyring_new(server->loop, server->gateway, server->token, access_withdraw, server);
 }
 
 struct server *server_open(const char *config_path, const char *folder, const char *address,
@@ -77,6 +81,7 @@ struct server *server_open(const char *config_path, const char *folder, const ch
         .zone = g_time_zone_new_local(),
         .loop = new_loop(),
     };
+    list_init(&server->load.polls);
     schema_init(&server->schema);
     if (!server->loop) {
         error_set(error, "cannot make an event loop");
@@ -177,6 +182,7 @@ static void stop_threads(struct server *server)
     workers_free(server->parsers);
     workers_free(server->readers);
     gateway_free(server->gateway);
+    keyring_free(server->keyring);
 }
 
 static void close_store(struct store *store)

@@ -10,6 +10,7 @@
 struct load {
     int64_t call_count;
     int64_t poll_count; /* those of the calls that are long polls */
+    struct link polls;  /* the same, of struct call */
     size_t body_bytes;
 };
 
@@ -35,6 +36,7 @@ typedef struct server {
     struct event_base *loop;
     struct listener *listener;
     struct gateway *gateway;
+    struct keyring *keyring;
     struct runner *runner;
     struct workers *readers;
     struct workers *parsers;

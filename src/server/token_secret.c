@@ -1,19 +1,52 @@
 #include "server/token_secret.h"
 
+#include <inttypes.h>
 #include <openssl/crypto.h>
 #include <openssl/rand.h>
+#include <openssl/sha.h>
 
 enum {
-    SECRET_BYTES = 32
+    RANDOM_BYTES = 32,
+    RANDOM_DIGITS = 2 * RANDOM_BYTES,
 };
 
-const char *token_new_secret(struct arena *arena, const char *prefix)
+static const char prefix[] = "detent_";
+
+const char *token_new_random(struct arena *arena)
 {
-    unsigned char secret[SECRET_BYTES];
-    if (RAND_bytes(secret, sizeof secret) != 1)
+    unsigned char random[RANDOM_BYTES];
+    if (RAND_bytes(random, sizeof random) != 1)
         g_error("the system has no entropy");
 
-    char digits[2 * SECRET_BYTES + 1];
-    OPENSSL_buf2hexstr_ex(digits, sizeof digits, NULL, secret, sizeof secret, '\0');
-    return arena_printf(arena, "%s%s", prefix, digits);
+    char digits[RANDOM_DIGITS + 1];
+    OPENSSL_buf2hexstr_ex(digits, sizeof digits, NULL, random, sizeof random, '\0');
+    return arena_text(arena, digits);
+}
+
+struct token_digest token_digest_of(const char *random)
+{
+    unsigned char hash[SHA256_DIGEST_LENGTH];
+    if (!SHA256((const unsigned char *)random, strlen(random), hash))
+        g_error("OpenSSL has no SHA-256");
+
+    struct token_digest digest;
+    OPENSSL_buf2hexstr_ex(digest.text, sizeof digest.text, NULL, hash, sizeof hash, '\0');
+    return digest;
+}
+
+const char *token_secret_join(struct arena *arena, int64_t number, const char *random)
+{
+    return arena_printf(arena, "%s%" PRId64 "_%s", prefix, number, random);
+}
+
+bool token_secret_split(const char *secret, int64_t *number, const char **random)
+{
+    if (!g_str_has_prefix(secret, prefix))
+        return false;
+
+    const char *digits = secret + strlen(prefix);
+    char *end = NULL;
+    *number = g_ascii_strtoll(digits, &end, 10);
+    *random = end + 1;
+    return *digits >= '1' && *digits <= '9' && *end == '_' && strlen(*random) == RANDOM_DIGITS;
 }

@@ -1,7 +1,25 @@
-/* Strings that nobody can guess. */
+/* Strings that nobody can guess, and the secret of a stored token: detent_NUMBER_RANDOM.
+ *
+ * The number is that of the token's row, so checking a secret is one look-up, in memory or in the
+ * store, and one hash. The prefix lets a scanner find a secret that has leaked. */
 #pragma once
 
 #include "base/arena.h"
 
-/* The prefix, then 32 bytes of the system's entropy in hexadecimal. */
-const char *token_new_secret(struct arena *arena, const char *prefix);
+#include <stdbool.h>
+#include <stdint.h>
+
+/* 32 bytes of the system's entropy, in hexadecimal. */
+const char *token_new_random(struct arena *arena);
+
+/* SHA-256, in hexadecimal. A slow hash would add nothing to 256 random bits. */
+struct token_digest {
+    char text[65];
+};
+
+struct token_digest token_digest_of(const char *random);
+
+const char *token_secret_join(struct arena *arena, int64_t number, const char *random);
+
+/* False if the text has another form. *random points into it. */
+bool token_secret_split(const char *secret, int64_t *number, const char **random);

@@ -1,9 +1,8 @@
 #include "tasks/lock_control.h"
 
 #include "base/json_write.h"
+#include "base/secret.h"
 #include "tasks/lock_turns.h"
-
-#include <openssl/crypto.h>
 
 static const struct problem problem_stale_lease = { STATUS_CONFLICT, "STALE_LEASE" };
 
@@ -31,10 +30,7 @@ const struct table lock_release_table = {
 static struct lock *find_own(struct batch *batch, const struct lock_request *ask)
 {
     struct lock *lock = lock_find(batch, ask->name);
-    size_t length = strlen(ask->token);
-    bool is_own = lock && strlen(lock->hold.token) == length &&
-                  CRYPTO_memcmp(lock->hold.token, ask->token, length) == 0;
-    return is_own ? lock : NULL;
+    return lock && secret_equal(ask->token, lock->hold.token) ? lock : NULL;
 }
 
 static void refuse_stale(struct batch *batch, struct lock_request *ask)

@@ -42,17 +42,19 @@ static void apply_get(struct batch *batch, void *command)
     write_queue(batch_answer(batch, &ask->request, STATUS_OK), tasks_of(batch), ask->queue);
 }
 
-static void apply_list(struct batch *batch, void *request)
+static void apply_list(struct batch *batch, void *command)
 {
-    if (!tasks_require_all_shards(batch, request))
+    struct queue_list_request *ask = command;
+    if (!tasks_require_all_shards(batch, &ask->request))
         return;
 
     g_autoptr(GPtrArray) names = queue_names(tasks_of(batch));
-    GString *out = batch_answer(batch, request, STATUS_OK);
+    GString *out = batch_answer(batch, &ask->request, STATUS_OK);
     json_begin_object(out, NULL);
     json_begin_array(out, "queues");
     for (guint i = 0; i < names->len; i++)
-        write_queue(out, tasks_of(batch), names->pdata[i]);
+        if (!ask->only || g_strv_contains(ask->only, names->pdata[i]))
+            write_queue(out, tasks_of(batch), names->pdata[i]);
     json_end_array(out);
     json_end_object(out);
 }

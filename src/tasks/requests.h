@@ -54,8 +54,14 @@ extern const struct command_type queue_get_command;
 extern const struct command_type queue_pause_command;
 extern const struct command_type queue_resume_command;
 
-/* Plain requests, on any shard. The second is answered with Prometheus text. */
+/* On any shard. */
+struct queue_list_request {
+    struct request request;
+    const char *const *only; /* the names that may be shown, then NULL; NULL for all */
+};
 extern const struct command_type queue_list_command;
+
+/* A plain request, on any shard. It is answered with Prometheus text. */
 extern const struct command_type task_metrics_command;
 
 /* Retries or cancels those of these tasks whose status allows it. */

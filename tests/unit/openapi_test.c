@@ -7,7 +7,7 @@
 static const char *const scope_words[] = {
     [SCOPE_ADMIN] = "admin", [SCOPE_READ] = "read",     [SCOPE_SUBMIT] = "submit",
     [SCOPE_WORK] = "work",   [SCOPE_INGEST] = "ingest", [SCOPE_ORDERS] = "orders",
-    [SCOPE_NONE] = "none",
+    [SCOPE_ANY] = "any",     [SCOPE_NONE] = "none",
 };
 
 static gint compare_texts(gconstpointer a, gconstpointer b)
@@ -84,8 +84,8 @@ static const char *scope_of(const struct json *operation)
 
     const struct json *scopes = require(security->first, "token");
     g_assert_cmpuint(security->count, ==, 1);
-    g_assert_cmpuint(scopes->count, ==, 1);
-    return scopes->first->string.data;
+    g_assert_cmpuint(scopes->count, <=, 1);
+    return scopes->first ? scopes->first->string.data : scope_words[SCOPE_ANY];
 }
 
 static GPtrArray *described_lines(void)

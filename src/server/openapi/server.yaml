@@ -49,7 +49,7 @@ paths:
       operationId: getOpenApi
       summary: Read this document
       tags: [Server]
-      security: [token: [read]]
+      security: [token: []]
       responses:
         200: {description: OpenAPI 3.1., content: {application/json: {schema: {type: object}}}}
         default: *problem

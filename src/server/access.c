@@ -1,0 +1,75 @@
+#include "server/access.h"
+
+#include "base/container.h"
+#include "server/keyring.h"
+#include "server/server.h"
+
+const struct problem problem_forbidden = { STATUS_FORBIDDEN, "FORBIDDEN" };
+const struct problem problem_not_ready = { STATUS_UNAVAILABLE, "NOT_READY" };
+static const struct problem problem_unauthorized = { STATUS_UNAUTHORIZED, "UNAUTHORIZED" };
+
+/* NULL if the call brings none. */
+static const char *secret_of(const struct call *call)
+{
+    static const char scheme[] = "Bearer ";
+    const char *header = call_header(call, "Authorization");
+    if (!header || g_ascii_strncasecmp(header, scheme, strlen(scheme)) != 0)
+        return NULL;
+
+    const char *secret = header + strlen(scheme);
+    return secret + strspn(secret, " ");
+}
+
+bool access_identify(struct call *call)
+{
+    struct answer *answer = &call->answer;
+    const char *secret = secret_of(call);
+    if (!secret)
+        return answer_problem(answer, &problem_unauthorized,
+                              "Send the header 'Authorization: Bearer TOKEN'.");
+
+    switch (keyring_find(call->server->keyring, secret, &call->token)) {
+    case KEYRING_UNKNOWN:
+        return answer_problem(answer, &problem_unauthorized,
+                              "The token is wrong, or has been revoked.");
+    case KEYRING_NOT_LOADED:
+        return answer_problem(answer, &problem_not_ready, "The tokens have not been loaded yet.");
+    case KEYRING_FOUND:
+        return !token_has_expired(call->token, g_get_real_time() / 1000) ||
+               answer_problem(answer, &problem_unauthorized, "Token '%s' has expired.",
+                              call->token->name);
+    }
+    g_assert_not_reached();
+}
+
+bool access_check_route(struct call *call)
+{
+    const struct token *token = call->token;
+    const struct route *route = call->route;
+    if (!scopes_allow(token->scopes, route->scope))
+        return answer_problem(&call->answer, &problem_forbidden, "Token '%s' lacks the scope '%s'.",
+                              token->name, scope_names[route->scope]);
+
+    return !token->queues || route->suits_limited_tokens || strstr(route->path, "{queue}") ||
+           answer_problem(&call->answer, &problem_forbidden,
+                          "Token '%s' is limited to queues, and this concerns the whole server.",
+                          token->name);
+}
+
+bool access_check_queue(struct call *call)
+{
+    return !call->queue || token_reaches_queue(call->token, call->queue) ||
+           answer_problem(&call->answer, &problem_forbidden,
+                          "Token '%s' is limited to other queues than '%s'.", call->token->name,
+                          call->queue);
+}
+
+void access_withdraw(const struct token *token, void *server)
+{
+    const struct link *polls = &((struct server *)server)->load.polls;
+    for (struct link *link = polls->next; link != polls; link = link->next) {
+        struct call *call = CONTAINER_OF(link, struct call, poll_link);
+        if (call->token->number == token->number)
+            call_cut_off(call, &problem_unauthorized, "The token has been revoked.");
+    }
+}

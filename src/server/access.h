@@ -1,0 +1,18 @@
+/* Whether a call may go on. Each check that fails leaves its refusal in the call's answer. */
+#pragma once
+
+#include "server/route.h"
+#include "tokens/token.h"
+
+extern const struct problem problem_forbidden;
+extern const struct problem problem_not_ready;
+
+/* Finds the call's token. */
+bool access_identify(struct call *call);
+
+/* Holds the token against the call's route, and then against the queue in its path. */
+bool access_check_route(struct call *call);
+bool access_check_queue(struct call *call);
+
+/* A keyring_listener, whose context is the struct server: refuses the token's long polls. */
+void access_withdraw(const struct token *token, void *server);
