@@ -33,3 +33,11 @@ struct bytes text_skip_byte_order_mark(struct bytes bytes)
         return bytes;
     return (struct bytes){ bytes.data + sizeof mark, bytes.length - sizeof mark };
 }
+
+bool text_choose(const char *word, const char *const *names, unsigned *index)
+{
+    for (*index = 0; names[*index]; ++*index)
+        if (g_ascii_strcasecmp(word, names[*index]) == 0)
+            return true;
+    return false;
+}

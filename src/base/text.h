@@ -14,3 +14,7 @@ char *text_repair(struct arena *arena, struct bytes bytes, size_t bytes_max);
 
 /* The bytes without the UTF-8 byte order mark that some editors put first. */
 struct bytes text_skip_byte_order_mark(struct bytes bytes);
+
+/* Sets *index to the word's place among the names, which end in NULL. Case is ignored. False if it
+ * is none of them. */
+bool text_choose(const char *word, const char *const *names, unsigned *index);

@@ -7,6 +7,7 @@ extern const struct route task_routes[];
 extern const struct route work_routes[];
 extern const struct route lock_routes[];
 extern const struct route token_routes[];
+extern const struct route schedule_routes[];
 extern const struct route queue_routes[];
 extern const struct route event_routes[];
 extern const struct route alert_routes[];

@@ -2,6 +2,7 @@
 
 #include "alerts/queue_alert.h"
 #include "base/log.h"
+#include "base/zone.h"
 #include "rules/matcher.h"
 #include "server/config_sections.h"
 
@@ -11,6 +12,7 @@ static const struct config config_default = {
                .backlog_max = 20000000,
                .queues_max = 10000,
                .on_trouble = queue_alert_raise },
+    .schedules = { .zones.open = zone_open, .keep_ticks_ms = 14 * DAY_MS },
     .alerts = { .keep_alerts_ms = 30 * DAY_MS, .keep_events_ms = 7 * DAY_MS },
     .disk_reserve_bytes = 64 * MIB,
 };
@@ -20,6 +22,8 @@ static const struct setting retention_table[] = {
       "how long a succeeded or cancelled task is kept", .min = 1, .max = DURATION_MS_MAX },
     { "failed", &setting_duration, offsetof(struct config, tasks.keep_failed_ms),
       "how long a failed task is kept", .min = 1, .max = DURATION_MS_MAX },
+    { "ticks", &setting_duration, offsetof(struct config, schedules.keep_ticks_ms),
+      "how long a schedule's tick is kept", .min = 1, .max = DURATION_MS_MAX },
     { "alerts", &setting_duration, offsetof(struct config, alerts.keep_alerts_ms),
       "how long an alert is kept", .min = 1, .max = DURATION_MS_MAX },
     { "events", &setting_duration, offsetof(struct config, alerts.keep_events_ms),
@@ -44,6 +48,8 @@ const struct setting config_table[] = {
       .add = config_add_channel },
     { "queues", &setting_named, 0, "queues that differ from the default",
       .members = config_queue_table, .add = config_add_queue },
+    { "schedules", &setting_named, 0, "what makes tasks at set times",
+      .members = config_schedule_table, .add = config_add_schedule },
     { "builtin_rules", &config_builtin_choice, offsetof(struct config, alerts.rules),
       "the built-in rules to keep" },
     { "rules", &setting_named, 0, "what turns events into alerts", .members = config_rule_table,
@@ -65,6 +71,9 @@ static struct config *config_new(void)
     struct config *config = g_atomic_rc_box_new(struct config);
     *config = config_default;
     config->tasks.queues = g_hash_table_new(g_str_hash, g_str_equal);
+    config->schedules.from_file = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree char *host_zone = zone_local_name();
+    config->schedules.zones.host = arena_text(&config->arena, host_zone);
     config->alerts.rules = g_ptr_array_new_with_free_func(release_rule);
     config->alerts.channels = g_ptr_array_new();
     config->endpoints = g_hash_table_new(g_str_hash, g_str_equal);
@@ -79,6 +88,7 @@ static void clear_config(void *data)
     g_hash_table_unref(config->endpoints);
     g_ptr_array_unref(config->alerts.channels);
     g_ptr_array_unref(config->alerts.rules);
+    g_hash_table_unref(config->schedules.from_file);
     g_hash_table_unref(config->tasks.queues);
     arena_deinit(&config->arena);
 }

@@ -4,11 +4,13 @@
 #include "alerts/settings.h"
 #include "base/arena.h"
 #include "delivery/endpoint.h"
+#include "tasks/schedule_spec.h"
 #include "tasks/settings.h"
 
 typedef struct config {
     struct arena arena;
     struct task_settings tasks; /* its queues include one for each channel */
+    struct schedule_settings schedules;
     struct alert_settings alerts;
     GHashTable *endpoints;      /* queue name -> struct endpoint, for each queue with a handler */
     int64_t disk_reserve_bytes; /* with less than this free, new work is refused */

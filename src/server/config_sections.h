@@ -16,6 +16,9 @@ extern const struct setting config_webhook_table[];
 extern const struct setting config_queue_table[];
 bool config_add_queue(const struct config_value *value);
 
+extern const struct setting config_schedule_table[];
+bool config_add_schedule(const struct config_value *value);
+
 extern const struct setting config_channel_table[];
 bool config_add_channel(const struct config_value *value);
 

@@ -2,22 +2,9 @@
 #include "server/openapi.h"
 
 #include "base/json_write.h"
-#include "base/yaml_read.h"
+#include "base/yaml_json.h"
 #include "server/api.h"
 #include "server/embedded.h"
-
-static void write_value(GString *out, const char *name, const struct yaml *value);
-
-static void write_scalar(GString *out, const char *name, const struct yaml *scalar)
-{
-    const char *text = scalar->text;
-    bool is_literal = g_str_equal(text, "true") || g_str_equal(text, "false") ||
-                      g_regex_match_simple("^-?(0|[1-9][0-9]*)(\\.[0-9]+)?$", text, 0, 0);
-    if (scalar->is_plain && is_literal)
-        json_put_raw(out, name, text);
-    else
-        json_put_text(out, name, text);
-}
 
 /* What each of the mappings has under the key. */
 static GPtrArray *values_of(const GPtrArray *mappings, const char *key)
@@ -46,27 +33,12 @@ static void write_joined(GString *out, const char *name, const GPtrArray *mappin
                 continue;
             g_autoptr(GPtrArray) values = values_of(mappings, entry->key);
             if (values->len == 1)
-                write_value(out, entry->key, entry->value);
+                yaml_put_json(out, entry->key, entry->value);
             else
                 write_joined(out, entry->key, values);
         }
     }
     json_end_object(out);
-}
-
-static void write_value(GString *out, const char *name, const struct yaml *value)
-{
-    if (value->type == YAML_NULL) {
-        json_put_text(out, name, NULL);
-    } else if (value->type == YAML_SCALAR) {
-        write_scalar(out, name, value);
-    } else {
-        bool is_list = value->type == YAML_LIST;
-        (is_list ? json_begin_array : json_begin_object)(out, name);
-        for (size_t i = 0; i < value->count; i++)
-            write_value(out, value->entries[i].key, value->entries[i].value);
-        (is_list ? json_end_array : json_end_object)(out);
-    }
 }
 
 static void add_part(GPtrArray *parts, struct arena *arena, const char *path, struct bytes text)

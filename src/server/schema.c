@@ -3,6 +3,7 @@
 #include "alerts/feature.h"
 #include "tasks/lock_requests.h"
 #include "tasks/requests.h"
+#include "tasks/schedule_requests.h"
 #include "tokens/requests.h"
 
 static const struct {
@@ -10,6 +11,7 @@ static const struct {
     size_t settings_offset;
 } features[] = {
     { &tasks_feature, offsetof(struct config, tasks) },
+    { &schedules_feature, offsetof(struct config, schedules) },
     { &locks_feature },
     { &tokens_feature },
     { &alerts_feature, offsetof(struct config, alerts) },

@@ -1,5 +1,6 @@
 /* Decides which dialect an expression is in, and never guesses where that would change its days. */
 #include "base/error.h"
+#include "base/text.h"
 #include "tasks/cron_fields.h"
 
 #include <string.h>
@@ -8,10 +9,7 @@ const char *const cron_dialect_names[] = { "unstated", "unix", "quartz", "spring
 
 bool cron_dialect_parse(const char *name, enum cron_dialect *dialect)
 {
-    for (*dialect = CRON_UNIX; *dialect <= CRON_SPRING; (*dialect)++)
-        if (g_ascii_strcasecmp(name, cron_dialect_names[*dialect]) == 0)
-            return true;
-    return false;
+    return text_choose(name, cron_dialect_names, dialect) && *dialect != CRON_UNSTATED;
 }
 
 static char **split_fields(const char *text)

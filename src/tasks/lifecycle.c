@@ -3,6 +3,7 @@
 #include "base/container.h"
 #include "tasks/backoff.h"
 #include "tasks/dispatch.h"
+#include "tasks/tick.h"
 
 enum {
     /* After a restart, a worker gets this long to find the server again and report. */
@@ -157,6 +158,7 @@ static void set_status(struct batch *batch, struct task *task, enum task_status 
     struct queue *queue = queue_ensure(tasks_of(batch), task->queue);
     queue_count(queue, task->status, -1);
     queue_count(queue, status, 1);
+    tick_note_status(batch, task, status);
     task->status = status;
     task->ended_ms = task_status_has_ended(status) ? batch->now_ms : 0;
 }

@@ -1,5 +1,7 @@
 #include "config_dump.h"
 
+#include "tasks/schedule.h"
+
 #include <inttypes.h>
 
 static void put_integer(GString *out, const char *name, int64_t value)
@@ -59,11 +61,20 @@ static void put_rule(GString *out, const struct rule *rule)
     g_string_append_c(out, '\n');
 }
 
+static void put_schedule(GString *out, const struct config *config, const char *name)
+{
+    struct schedule schedule = { .name = name };
+    schedule.spec = *(struct schedule_spec *)g_hash_table_lookup(config->schedules.from_file, name);
+    schedule_write_json(&schedule, out);
+    g_string_append_c(out, '\n');
+}
+
 static void put_bounds(GString *out, const struct config *config)
 {
     g_string_append(out, "bounds");
     put_duration(out, "succeeded", config->tasks.keep_succeeded_ms);
     put_duration(out, "failed", config->tasks.keep_failed_ms);
+    put_duration(out, "ticks", config->schedules.keep_ticks_ms);
     put_duration(out, "alerts", config->alerts.keep_alerts_ms);
     put_duration(out, "events", config->alerts.keep_events_ms);
     put_integer(out, "backlog", config->tasks.backlog_max);
@@ -83,6 +94,10 @@ char *config_dump(const struct config *config)
         put_channel(out, config->alerts.channels->pdata[i]);
     for (guint i = 0; i < config->alerts.rules->len; i++)
         put_rule(out, config->alerts.rules->pdata[i]);
+    g_autoptr(GList) schedules =
+        g_list_sort(g_hash_table_get_keys(config->schedules.from_file), (GCompareFunc)g_strcmp0);
+    for (const GList *schedule = schedules; schedule; schedule = schedule->next)
+        put_schedule(out, config, schedule->data);
     put_bounds(out, config);
     return g_string_free(out, false);
 }

@@ -75,6 +75,8 @@ static void test_the_rows_are_the_settings(void)
 /* What a mapping must hold to be valid, by its key's place, or "". */
 static const char *required_in(const char *place)
 {
+    if (g_str_equal(place, "schedules.NAME"))
+        return "every: 1s, queue: q, ";
     if (g_str_equal(place, "rules.NAME"))
         return "match: {a: b}, ";
     if (g_str_equal(place, "rules.NAME.threshold"))

@@ -36,10 +36,11 @@ static void test_no_file_gives_the_defaults(void)
 {
     g_autoptr(config_t) config = config_load(NULL, NULL);
     g_autofree char *dump = config_dump(config);
-    g_assert_cmpstr(dump, ==,
-                    "rule ssh-brute-force high count=5 within=1m by=source.ip notify=all\n"
-                    "bounds succeeded=1d failed=14d alerts=30d events=7d backlog=20000000 "
-                    "queues=10000 disk_reserve=67108864\n");
+    g_assert_cmpstr(
+        dump, ==,
+        "rule ssh-brute-force high count=5 within=1m by=source.ip notify=all\n"
+        "bounds succeeded=1d failed=14d ticks=14d alerts=30d events=7d backlog=20000000 "
+        "queues=10000 disk_reserve=67108864\n");
 }
 
 static void test_a_missing_file_is_named(void)
@@ -58,33 +59,34 @@ static void test_an_empty_section_is_the_default(void)
 
 static void test_every_setting_reaches_its_field(void)
 {
-    assert_gives("queues:\n"
-                 "  q:\n"
-                 "    http: {url: 'http://h/q', secret: " SECRET "}\n"
-                 "    concurrency: 2\n"
-                 "    timeout: 3s\n"
-                 "    retry: {max: 4, backoff: 5s, max_backoff: 6s}\n"
-                 "builtin_rules: false\n"
-                 "rules:\n"
-                 "  r:\n"
-                 "    match: {a: b}\n"
-                 "    threshold: {count: 7, within: 8s, by: [x, y]}\n"
-                 "    severity: low\n"
-                 "    notify: [c]\n"
-                 "channels:\n"
-                 "  c:\n"
-                 "    webhook: {url: 'https://h/c'}\n"
-                 "    timeout: 9s\n"
-                 "    digest: {by: [z], wait: 10s, every: 11s}\n"
-                 "retention: {succeeded: 12s, failed: 13s, alerts: 14s, events: 15s}\n"
-                 "limits: {backlog: 16, queues: 17, disk_reserve: 18B}\n",
-                 "queue @c https://h/c concurrency=8 timeout=9s *\n"
-                 "queue q http://h/q secret=twenty-four bytes of key concurrency=2 timeout=3s "
-                 "max=4 backoff=5s max_backoff=6s\n"
-                 "channel c by=z wait=10s every=11s\n"
-                 "rule r low count=7 within=8s by=x,y notify=c\n"
-                 "bounds succeeded=12s failed=13s alerts=14s events=15s backlog=16 queues=17 "
-                 "disk_reserve=18\n");
+    assert_gives(
+        "queues:\n"
+        "  q:\n"
+        "    http: {url: 'http://h/q', secret: " SECRET "}\n"
+        "    concurrency: 2\n"
+        "    timeout: 3s\n"
+        "    retry: {max: 4, backoff: 5s, max_backoff: 6s}\n"
+        "builtin_rules: false\n"
+        "rules:\n"
+        "  r:\n"
+        "    match: {a: b}\n"
+        "    threshold: {count: 7, within: 8s, by: [x, y]}\n"
+        "    severity: low\n"
+        "    notify: [c]\n"
+        "channels:\n"
+        "  c:\n"
+        "    webhook: {url: 'https://h/c'}\n"
+        "    timeout: 9s\n"
+        "    digest: {by: [z], wait: 10s, every: 11s}\n"
+        "retention: {succeeded: 12s, failed: 13s, alerts: 14s, events: 15s}\n"
+        "limits: {backlog: 16, queues: 17, disk_reserve: 18B}\n",
+        "queue @c https://h/c concurrency=8 timeout=9s *\n"
+        "queue q http://h/q secret=twenty-four bytes of key concurrency=2 timeout=3s "
+        "max=4 backoff=5s max_backoff=6s\n"
+        "channel c by=z wait=10s every=11s\n"
+        "rule r low count=7 within=8s by=x,y notify=c\n"
+        "bounds succeeded=12s failed=13s ticks=14d alerts=14s events=15s backlog=16 queues=17 "
+        "disk_reserve=18\n");
 }
 
 static void test_only_a_handler_brings_a_limit_of_one(void)

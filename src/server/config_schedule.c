@@ -1,0 +1,123 @@
+/* Reads one entry of `schedules`. */
+#include "base/text.h"
+#include "base/yaml_json.h"
+#include "server/config_sections.h"
+#include "tasks/task.h"
+
+static bool keep_text_if(bool is_valid, const struct setting *setting,
+                         const struct config_value *value, const char **text)
+{
+    if (!is_valid)
+        return setting_refuse(setting, value);
+    *text = arena_text(&value->reading->config->arena, value->node->text);
+    return true;
+}
+
+static bool is_scalar(const struct config_value *value)
+{
+    return value->node->type == YAML_SCALAR;
+}
+
+/* Whether it means anything is judged with the schedule as a whole. */
+static bool read_text(const struct setting *setting, const struct config_value *value, void *field)
+{
+    return keep_text_if(is_scalar(value), setting, value, field);
+}
+
+static bool read_queue(const struct setting *setting, const struct config_value *value, void *field)
+{
+    return keep_text_if(is_scalar(value) && queue_name_is_valid(value->node->text), setting, value,
+                        field);
+}
+
+static bool read_key(const struct setting *setting, const struct config_value *value, void *field)
+{
+    struct bytes key = bytes_of(is_scalar(value) ? value->node->text : "");
+    return keep_text_if(key.length > 0 && key.length <= TASK_ID_BYTES_MAX && text_is_plain(key),
+                        setting, value, field);
+}
+
+static bool read_payload(G_GNUC_UNUSED const struct setting *setting,
+                         const struct config_value *value, void *field)
+{
+    g_autoptr(GString) json = g_string_new(NULL);
+    yaml_put_json(json, NULL, value->node);
+    *(const char **)field = arena_text(&value->reading->config->arena, json->str);
+    return true;
+}
+
+static bool read_dialect(const struct setting *setting, const struct config_value *value,
+                         void *field)
+{
+    return (is_scalar(value) && cron_dialect_parse(value->node->text, field)) ||
+           setting_refuse(setting, value);
+}
+
+static bool read_missed(const struct setting *setting, const struct config_value *value,
+                        void *field)
+{
+    return (is_scalar(value) && text_choose(value->node->text, missed_policy_names, field)) ||
+           setting_refuse(setting, value);
+}
+
+static bool read_overlap(const struct setting *setting, const struct config_value *value,
+                         void *field)
+{
+    return (is_scalar(value) && text_choose(value->node->text, overlap_policy_names, field)) ||
+           setting_refuse(setting, value);
+}
+
+static const struct setting_type cron_type = { "a cron expression", .read = read_text };
+static const struct setting_type dialect_type = { "unix, quartz or spring", .read = read_dialect };
+static const struct setting_type zone_type = { "an IANA time zone", .read = read_text };
+static const struct setting_type queue_type = { "the name of a queue", .read = read_queue };
+static const struct setting_type payload_type = { "any value", .read = read_payload };
+static const struct setting_type key_type = { "text of up to 255 bytes", .read = read_key };
+static const struct setting_type missed_type = { "once, all or skip", .read = read_missed };
+static const struct setting_type overlap_type = { "skip, queue or replace", .read = read_overlap };
+
+#define SPEC(member) offsetof(struct schedule_spec, member)
+
+const struct setting config_schedule_table[] = {
+    { "cron", &cron_type, SPEC(timing.cron), "when it ticks" },
+    { "dialect", &dialect_type, SPEC(timing.dialect), "how the expression is read" },
+    { "tz", &zone_type, SPEC(timing.zone), "whose clocks the expression means" },
+    { "every", &setting_duration, SPEC(timing.every_ms), "a fixed interval, in place of cron",
+      .min = SCHEDULE_EVERY_MS_MIN, .max = SCHEDULE_EVERY_MS_MAX },
+    { "queue", &queue_type, SPEC(queue), "where its tasks go", .is_required = true },
+    { "payload", &payload_type, SPEC(payload), "each task's payload" },
+    { "priority", &setting_integer, SPEC(priority), "each task's priority", .min = INT32_MIN,
+      .max = INT32_MAX },
+    { "key", &key_type, SPEC(key), "each task's key" },
+    { "max_retries", &setting_integer, SPEC(max_retries), "each task's retries", .min = 0,
+      .max = TASK_RETRIES_MAX },
+    { "shards", &setting_integer, SPEC(shards), "how many tasks a tick makes", .min = 1,
+      .max = SCHEDULE_SHARDS_MAX },
+    { "missed", &missed_type, SPEC(missed), "which of the ticks that were missed still fire" },
+    { "overlap", &overlap_type, SPEC(overlap), "what a tick does while the one before is running" },
+    { "jitter", &setting_duration, SPEC(jitter_ms), "the longest random delay of a tick's tasks",
+      .min = 0, .max = SCHEDULE_JITTER_MS_MAX },
+    { 0 },
+};
+
+/* It is not held against the clock: a file that was good must not stop the server from starting
+ * once a schedule's last year is over. */
+bool config_add_schedule(const struct config_value *value)
+{
+    struct config *config = value->reading->config;
+    if (g_hash_table_size(config->schedules.from_file) == SCHEDULES_MAX)
+        return config_value_refuse(value, "there may be at most %d schedules", SCHEDULES_MAX);
+
+    struct schedule_spec *spec = ARENA_NEW(&config->arena, struct schedule_spec, 1);
+    *spec = SCHEDULE_SPEC_DEFAULT;
+    if (!setting_read_table(config_schedule_table, value, spec))
+        return false;
+
+    struct objection objection;
+    if (!schedule_spec_settle(spec, &config->schedules.zones, &objection)) {
+        struct config_value member = config_value_member(value, objection.field);
+        return config_value_refuse(&member, "%s", objection.cause);
+    }
+    g_hash_table_insert(config->schedules.from_file, arena_text(&config->arena, value->key), spec);
+    return true;
+}

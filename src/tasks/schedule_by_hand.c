@@ -1,0 +1,104 @@
+/* The ticks that a person asks for: a run now, and the backfill of a range. Neither moves the
+ * schedule on, and neither skips or replaces another tick: their tasks wait their turn. */
+#include "base/json_write.h"
+#include "base/timestamp.h"
+#include "tasks/queue.h"
+#include "tasks/schedule_control.h"
+#include "tasks/tick_fire.h"
+
+static void fetch_run(struct batch *batch, void *command)
+{
+    schedule_fetch_asked(batch, command);
+    idempotency_fetch(batch, &((struct schedule_request *)command)->idempotency);
+}
+
+static void apply_run(struct batch *batch, void *command)
+{
+    struct schedule_request *ask = command;
+    if (idempotency_replay(batch, &ask->idempotency, &ask->request))
+        return;
+    const struct schedule *schedule = schedule_require(batch, &ask->request, ask->name);
+    if (!schedule || !tasks_require_room(batch, &ask->request, (size_t)schedule->spec.shards))
+        return;
+
+    const struct tick *tick = tick_fire(batch, schedule, TICK_MANUAL, batch->now_ms, 0);
+    tick_write_json(tick, batch_answer(batch, &ask->request, STATUS_CREATED));
+    idempotency_record(batch, &ask->idempotency, &ask->request);
+}
+
+const struct command_type schedule_run_command = { fetch_run, apply_run };
+
+/* The second half of a backfill. The times are fixed before their records are fetched, since an
+ * earlier command of the same round may change the schedule. */
+struct filling {
+    struct command command;
+    struct schedule_request *ask;
+    int64_t ticks_ms[BACKFILL_TICKS_MAX + 1]; /* the one more shows a range to be too long */
+    size_t tick_count;
+};
+
+static size_t count_unfired(struct batch *batch, const struct filling *filling)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < filling->tick_count; i++)
+        count += tick_find(batch, filling->ask->name, filling->ticks_ms[i]) == NULL;
+    return count;
+}
+
+static void fetch_filling(struct batch *batch, void *command)
+{
+    count_unfired(batch, command);
+}
+
+static bool require_fit(struct batch *batch, const struct filling *filling,
+                        const struct schedule *schedule)
+{
+    size_t count_max =
+        MIN(BACKFILL_TICKS_MAX, BACKFILL_BYTES_MAX / schedule_spec_weight_bytes(&schedule->spec));
+    if (filling->tick_count > count_max)
+        batch_refuse(batch, &filling->ask->request, &problem_too_large,
+                     "One request can backfill %zu ticks of this schedule, which is up to %s.",
+                     count_max, timestamp_format(filling->ticks_ms[count_max - 1]).text);
+    return filling->tick_count <= count_max;
+}
+
+static void apply_filling(struct batch *batch, void *command)
+{
+    const struct filling *filling = command;
+    struct schedule_request *ask = filling->ask;
+    const struct schedule *schedule = schedule_require(batch, &ask->request, ask->name);
+    size_t new_count = count_unfired(batch, filling);
+    if (!schedule || !require_fit(batch, filling, schedule) ||
+        !tasks_require_room(batch, &ask->request, new_count * (size_t)schedule->spec.shards))
+        return;
+
+    for (size_t i = 0; i < filling->tick_count; i++)
+        if (!tick_find(batch, ask->name, filling->ticks_ms[i]))
+            tick_fire(batch, schedule, TICK_BACKFILL, filling->ticks_ms[i], 0);
+
+    GString *out = batch_answer(batch, &ask->request, STATUS_OK);
+    json_begin_object(out, NULL);
+    json_put_integer(out, "ticks", (int64_t)filling->tick_count);
+    json_put_integer(out, "created", (int64_t)new_count);
+    json_end_object(out);
+}
+
+static void apply_backfill(struct batch *batch, void *command)
+{
+    static const struct command_type type = { fetch_filling, apply_filling };
+    struct schedule_request *ask = command;
+    const struct schedule *schedule = schedule_require(batch, &ask->request, ask->name);
+    const struct ticker *ticker = schedule ? ticker_require_readable(batch, ask) : NULL;
+    if (!ticker)
+        return;
+
+    struct filling *filling = batch_follow(batch, &type, ticker->shard, sizeof *filling);
+    filling->ask = ask;
+    int64_t end_ms = MIN(ask->to_ms, batch->now_ms);
+    for (int64_t tick_ms = timing_next_ms(&ticker->timing, MAX(ask->from_ms - 1, 0));
+         tick_ms <= end_ms && filling->tick_count < G_N_ELEMENTS(filling->ticks_ms);
+         tick_ms = timing_next_ms(&ticker->timing, tick_ms))
+        filling->ticks_ms[filling->tick_count++] = tick_ms;
+}
+
+const struct command_type schedule_backfill_command = { schedule_fetch_asked, apply_backfill };

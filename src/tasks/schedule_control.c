@@ -1,0 +1,141 @@
+/* Saving, showing, deleting, pausing and resuming a schedule by request. */
+#include "tasks/schedule_control.h"
+
+#include "tasks/dispatch.h"
+#include "tasks/schedule_clock.h"
+#include "tasks/schedule_save.h"
+
+static const struct problem problem_in_file = { STATUS_CONFLICT, "SCHEDULE_IN_FILE" };
+static const struct problem problem_unreadable = { STATUS_CONFLICT, "SCHEDULE_UNREADABLE" };
+static const struct problem problem_never_fires = { STATUS_BAD_REQUEST, "INVALID_FIELD" };
+static const struct problem problem_too_many = { STATUS_TOO_MANY_REQUESTS, "TOO_MANY_SCHEDULES" };
+
+void schedule_fetch_asked(struct batch *batch, void *command)
+{
+    schedule_find(batch, ((struct schedule_request *)command)->name);
+}
+
+struct ticker *ticker_require_readable(struct batch *batch, struct schedule_request *ask)
+{
+    struct ticker *ticker = ticker_find(batch, ask->name);
+    if (!ticker->trouble)
+        return ticker;
+
+    batch_refuse(batch, &ask->request, &problem_unreadable,
+                 "This server cannot tell the schedule's times: %s.", ticker->trouble);
+    return NULL;
+}
+
+static void answer(struct batch *batch, struct schedule_request *ask, int status,
+                   const struct schedule *schedule)
+{
+    schedule_write_json(schedule, batch_answer(batch, &ask->request, status));
+}
+
+static bool require_not_in_file(struct batch *batch, struct schedule_request *ask)
+{
+    if (!schedule_in_file(batch, ask->name))
+        return true;
+
+    batch_refuse(batch, &ask->request, &problem_in_file,
+                 "Schedule '%s' comes from the configuration file. Change it there and reload, or "
+                 "pause it.",
+                 ask->name);
+    return false;
+}
+
+static bool require_future(struct batch *batch, struct schedule_request *ask)
+{
+    SCOPED_TIMING(timing);
+    struct objection objection = { "cron", "it can never fire, since its last time has passed" };
+    if (timing_init(&timing, &ask->spec.timing, &schedules_of(batch)->settings->zones,
+                    &objection) &&
+        timing_next_ms(&timing, batch->now_ms) != CRON_NEVER)
+        return true;
+
+    batch_refuse(batch, &ask->request, &problem_never_fires, OBJECTION_FORMAT, objection.field,
+                 objection.cause);
+    return false;
+}
+
+static bool require_room(struct batch *batch, struct schedule_request *ask, bool is_new)
+{
+    if (is_new && g_hash_table_size(schedules_of(batch)->tickers) >= SCHEDULES_MAX) {
+        batch_refuse(batch, &ask->request, &problem_too_many,
+                     "There are %d schedules already, which is the most.", SCHEDULES_MAX);
+        return false;
+    }
+    return queue_ensure_for(batch, &ask->request, ask->spec.queue) != NULL;
+}
+
+static void apply_put(struct batch *batch, void *command)
+{
+    struct schedule_request *ask = command;
+    if (!require_not_in_file(batch, ask) || !tasks_require_all_shards(batch, &ask->request))
+        return;
+
+    const struct schedule *stored = schedule_find(batch, ask->name);
+    if (stored && !stored->is_from_file && schedule_spec_is_stored(&ask->spec, &stored->spec))
+        answer(batch, ask, STATUS_OK, stored);
+    else if (require_future(batch, ask) && require_room(batch, ask, !stored))
+        answer(batch, ask, stored ? STATUS_OK : STATUS_CREATED,
+               schedule_save(batch, stored, ask->name, &ask->spec));
+}
+
+static void apply_get(struct batch *batch, void *command)
+{
+    struct schedule_request *ask = command;
+    const struct schedule *schedule = schedule_require(batch, &ask->request, ask->name);
+    if (schedule)
+        answer(batch, ask, STATUS_OK, schedule);
+}
+
+static void apply_delete(struct batch *batch, void *command)
+{
+    struct schedule_request *ask = command;
+    if (!require_not_in_file(batch, ask))
+        return;
+    const struct schedule *schedule = schedule_require(batch, &ask->request, ask->name);
+    if (!schedule)
+        return;
+
+    answer(batch, ask, STATUS_OK, schedule);
+    schedule_remove(batch, schedule);
+}
+
+static void apply_pause(struct batch *batch, void *command)
+{
+    struct schedule_request *ask = command;
+    const struct schedule *stored = schedule_require(batch, &ask->request, ask->name);
+    if (!stored)
+        return;
+
+    struct schedule *schedule = schedule_change(batch, stored);
+    schedule->is_paused = true;
+    schedule->next_ms = 0;
+    schedule_await(batch, ticker_find(batch, ask->name), schedule);
+    answer(batch, ask, STATUS_OK, schedule);
+}
+
+/* The ticks of the pause were not wanted, so they are not missed ones. */
+static void apply_resume(struct batch *batch, void *command)
+{
+    struct schedule_request *ask = command;
+    const struct schedule *stored = schedule_require(batch, &ask->request, ask->name);
+    struct ticker *ticker = stored ? ticker_require_readable(batch, ask) : NULL;
+    if (!ticker)
+        return;
+
+    if (stored->is_paused) {
+        struct schedule *schedule = schedule_change(batch, stored);
+        schedule->is_paused = false;
+        schedule_advance(batch, ticker, schedule, batch->now_ms);
+    }
+    answer(batch, ask, STATUS_OK, stored);
+}
+
+const struct command_type schedule_put_command = { schedule_fetch_asked, apply_put };
+const struct command_type schedule_get_command = { schedule_fetch_asked, apply_get };
+const struct command_type schedule_delete_command = { schedule_fetch_asked, apply_delete };
+const struct command_type schedule_pause_command = { schedule_fetch_asked, apply_pause };
+const struct command_type schedule_resume_command = { schedule_fetch_asked, apply_resume };

@@ -1,0 +1,33 @@
+/* What can be asked of the schedules feature. The sender has checked every value against its limit,
+ * has set the shard to that of the schedule's name, and keeps all that a request points to until it
+ * is answered. */
+#pragma once
+
+#include "model/idempotency.h"
+#include "tasks/schedule_spec.h"
+
+/* Its settings are a struct schedule_settings. It needs the tasks feature. */
+extern const struct feature schedules_feature;
+
+enum {
+    BACKFILL_TICKS_MAX = 1000,
+    BACKFILL_BYTES_MAX = 8 * MIB, /* of weight, which is some 16,000 small tasks */
+};
+
+struct schedule_request {
+    struct request request;
+    const char *name;
+    struct schedule_spec spec;      /* for schedule_put_command; settled */
+    struct idempotency idempotency; /* for schedule_run_command */
+
+    /* For schedule_backfill_command. Both ends are part of the range. */
+    int64_t from_ms;
+    int64_t to_ms;
+};
+extern const struct command_type schedule_put_command;
+extern const struct command_type schedule_get_command;
+extern const struct command_type schedule_delete_command;
+extern const struct command_type schedule_pause_command;
+extern const struct command_type schedule_resume_command;
+extern const struct command_type schedule_run_command;
+extern const struct command_type schedule_backfill_command;

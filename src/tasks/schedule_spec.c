@@ -1,0 +1,51 @@
+#include "tasks/schedule_spec.h"
+
+/* What a task's rows cost a batch, besides its payload. */
+enum {
+    TASK_WEIGHT_BYTES = 512
+};
+
+const char *const missed_policy_names[] = { "once", "all", "skip", NULL };
+const char *const overlap_policy_names[] = { "skip", "queue", "replace", NULL };
+
+bool schedule_spec_settle(struct schedule_spec *spec, const struct zone_source *zones,
+                          struct objection *objection)
+{
+    spec->is_zone_implied = spec->timing.cron && !spec->timing.zone;
+
+    SCOPED_TIMING(timing);
+    if (!timing_init(&timing, &spec->timing, zones, objection))
+        return false;
+    if (timing_next_ms(&timing, 0) == CRON_NEVER)
+        return objection_set(objection, "cron", "it can never fire, since there is no such time");
+    if (strlen(spec->payload) * (size_t)spec->shards > SCHEDULE_PAYLOAD_BYTES_MAX)
+        return objection_set(objection, "payload",
+                             "with a copy for each shard, it may be at most %zu bytes of JSON",
+                             SCHEDULE_PAYLOAD_BYTES_MAX / (size_t)spec->shards);
+    return true;
+}
+
+struct timing_spec schedule_spec_timing_over(const struct schedule_spec *wanted,
+                                             const struct schedule_spec *stored)
+{
+    struct timing_spec timing = wanted->timing;
+    if (wanted->is_zone_implied && stored->is_zone_implied)
+        timing.zone = stored->timing.zone;
+    return timing;
+}
+
+bool schedule_spec_is_stored(const struct schedule_spec *wanted, const struct schedule_spec *stored)
+{
+    struct timing_spec timing = schedule_spec_timing_over(wanted, stored);
+    return timing_spec_equal(&timing, &stored->timing) &&
+           g_str_equal(wanted->queue, stored->queue) &&
+           g_str_equal(wanted->payload, stored->payload) && wanted->priority == stored->priority &&
+           g_strcmp0(wanted->key, stored->key) == 0 && wanted->max_retries == stored->max_retries &&
+           wanted->shards == stored->shards && wanted->missed == stored->missed &&
+           wanted->overlap == stored->overlap && wanted->jitter_ms == stored->jitter_ms;
+}
+
+size_t schedule_spec_weight_bytes(const struct schedule_spec *spec)
+{
+    return (size_t)spec->shards * (TASK_WEIGHT_BYTES + strlen(spec->payload));
+}
