@@ -30,6 +30,13 @@ struct batch {
     struct link runs;     /* of struct run */
 };
 
+/* The time on a clock that is never set, for measuring spans. It means nothing to another engine,
+ * so what is stored must have `wheel.stepped_ms` added, which makes it a wall time. */
+static inline int64_t batch_steady_ms(const struct batch *batch)
+{
+    return batch->now_ms - batch->wheel.stepped_ms;
+}
+
 /* The feature's state in this engine. */
 void *batch_state(const struct batch *batch, const struct feature *feature);
 

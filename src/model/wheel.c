@@ -83,6 +83,7 @@ static void rebuild(struct wheel *wheel, int64_t now_ms, int64_t span_shift_ms)
 
 void wheel_step(struct wheel *wheel, int64_t step_ms)
 {
+    wheel->stepped_ms += step_ms;
     rebuild(wheel, CLAMP(wheel->now_ms + step_ms, 0, wheel->now_ms), step_ms);
 }
 

@@ -32,6 +32,7 @@ enum {
 
 struct wheel {
     int64_t now_ms;
+    int64_t stepped_ms; /* the sum of the clock's steps */
     struct link due;
     uint64_t occupied[WHEEL_LEVELS]; /* a bit may outlast its slot's last timer */
     struct link slots[WHEEL_LEVELS][WHEEL_SLOTS];

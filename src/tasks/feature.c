@@ -15,7 +15,7 @@ static void state_free(void *state)
 static void load(struct batch *batch, const struct table *table, const void *row)
 {
     if (table == &queue_table)
-        queue_load(tasks_of(batch), row);
+        queue_load(batch, row);
     else
         task_recover(batch, row);
 }

@@ -18,7 +18,7 @@ static int64_t breaker_allowance(const struct queue *queue)
 
 static int64_t rate_allowance_of(const struct batch *batch, struct queue *queue)
 {
-    return rate_allowance(&queue->starts, &queue->settings->rate, batch->now_ms);
+    return rate_allowance(&queue->starts, &queue->settings->rate, batch_steady_ms(batch));
 }
 
 int64_t flow_allowance(const struct batch *batch, struct queue *queue)
@@ -45,7 +45,7 @@ struct entry *flow_next(struct batch *batch, const struct queue *queue)
 
 void flow_note_start(const struct batch *batch, struct queue *queue)
 {
-    rate_note(&queue->starts, &queue->settings->rate, batch->now_ms);
+    rate_note(&queue->starts, &queue->settings->rate, batch_steady_ms(batch));
     queue->is_row_stale |= queue->settings->rate.max > 0;
 }
 
@@ -60,7 +60,7 @@ struct verdict flow_note_call(struct batch *batch, struct queue *queue, int64_t 
     static const struct timer_type probe_timer = { .expire = end_probe_pause, .ends_span = true };
 
     struct breaker *breaker = &queue->breaker;
-    breaker_note(breaker, task_number, &verdict, batch->now_ms);
+    breaker_note(breaker, task_number, &verdict, batch_steady_ms(batch));
     if (!breaker_is_open(breaker)) {
         timer_cancel(&queue->probe_timer);
     } else if (!timer_is_set(&queue->probe_timer)) {
@@ -68,7 +68,7 @@ struct verdict flow_note_call(struct batch *batch, struct queue *queue, int64_t 
         wheel_set(&batch->wheel, &queue->probe_timer, &probe_timer,
                   batch->now_ms + MAX(pause_ms, verdict.retry_after_ms));
     }
-    if (breaker_excuses(breaker, &verdict, batch->now_ms))
+    if (breaker_excuses(breaker, &verdict, batch_steady_ms(batch)))
         verdict.outcome = OUTCOME_DEFERRED;
     return verdict;
 }
@@ -134,7 +134,9 @@ void flow_watch(struct batch *batch, struct queue *queue)
     static const struct timer_type stall_timer = { .expire = end_stall_wait, .ends_span = true };
 
     if (queue->lineup.ready.count > 0 && rate_allowance_of(batch, queue) == 0)
-        flow_resume_at(batch, queue, rate_next_ms(&queue->starts, &queue->settings->rate));
+        flow_resume_at(batch, queue,
+                       rate_next_ms(&queue->starts, &queue->settings->rate) +
+                           batch->wheel.stepped_ms);
 
     if (!is_stalled(batch, queue)) {
         timer_cancel(&queue->stall_timer);

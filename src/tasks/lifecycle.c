@@ -254,7 +254,10 @@ static void after_failure(struct batch *batch, struct task *task, const struct v
     const struct queue_settings *settings = queue_of(entry_of(batch, task))->settings;
     bool is_rejected = verdict->outcome == OUTCOME_REJECTED && !settings->retries_rejections;
     if (verdict->outcome == OUTCOME_DEFERRED) {
-        await_retry(batch, task, MIN(task->run_at_ms, batch->now_ms)); /* it keeps its place */
+        /* It keeps its place, unless the handler has named a time. */
+        await_retry(batch, task,
+                    verdict->retry_after_ms > 0 ? batch->now_ms + verdict->retry_after_ms
+                                                : MIN(task->run_at_ms, batch->now_ms));
     } else if (verdict->outcome == OUTCOME_INTERRUPTED &&
                task->interruptions < FREE_INTERRUPTIONS_MAX) {
         task->interruptions++;

@@ -201,14 +201,14 @@ void queue_count(struct queue *queue, enum task_status status, int64_t differenc
     queue->is_row_stale |= task_status_has_ended(status);
 }
 
-void queue_load(struct tasks *tasks, const void *row)
+void queue_load(struct batch *batch, const void *row)
 {
     const struct queue_row *stored = row;
-    struct queue *queue = queue_ensure(tasks, stored->name ? stored->name : "");
+    struct queue *queue = queue_ensure(tasks_of(batch), stored->name ? stored->name : "");
     queue->row_number = stored->row.number;
     memcpy(queue->counts, stored->counts, sizeof queue->counts);
     queue->is_paused = stored->is_paused != 0;
-    rate_unpack(&queue->starts, stored->starts);
+    rate_unpack(&queue->starts, batch->wheel.stepped_ms, stored->starts);
 }
 
 static bool is_worth_keeping(const struct queue *queue)
@@ -244,7 +244,7 @@ static void write_row(struct batch *batch, struct queue *queue)
     row->is_paused = queue->is_paused;
     if (queue->starts.count > 0 || row->starts.length > 0) {
         g_autoptr(GString) starts = g_string_new(NULL);
-        rate_pack(&queue->starts, starts);
+        rate_pack(&queue->starts, batch->wheel.stepped_ms, starts);
         row->starts = arena_bytes(&batch->arena, pack_result(starts));
     }
 }

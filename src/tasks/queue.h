@@ -27,7 +27,7 @@ struct queue {
     int64_t outcomes[OUTCOME_COUNT]; /* since it came into memory */
 
     bool is_paused;
-    struct rate_log starts;
+    struct rate_log starts;    /* on the steady clock, as the breaker is */
     struct timer resume_timer; /* until the rate limit, or a full batch, allows more */
     struct breaker breaker;
     struct timer probe_timer; /* until a handler that is down is tried again */
@@ -76,7 +76,7 @@ struct queue *queue_of(const struct entry *entry);
 
 void queue_count(struct queue *queue, enum task_status status, int64_t difference);
 
-void queue_load(struct tasks *tasks, const void *row);
+void queue_load(struct batch *batch, const void *row);
 
 /* Writes the queue's row if need be, and frees the queue if nothing is left of it. */
 void queue_fetch_row(struct batch *batch, const struct queue *queue);

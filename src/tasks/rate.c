@@ -9,7 +9,7 @@ int64_t rate_allowance(struct rate_log *log, const struct rate_limit *limit, int
     int64_t used = 0;
     size_t kept_count = 0;
     for (size_t i = 0; i < log->count; i++) {
-        /* A clock that has been set back must not stop the queue for as long. */
+        /* A log that was stored before the clock was set back must not stop the queue so long. */
         struct rate_slice slice = { MIN(log->slices[i].latest_ms, now_ms), log->slices[i].starts };
         if (slice.latest_ms + limit->per_ms > now_ms) {
             log->slices[kept_count++] = slice;
@@ -40,20 +40,20 @@ int64_t rate_next_ms(const struct rate_log *log, const struct rate_limit *limit)
     return log->slices[0].latest_ms + limit->per_ms;
 }
 
-void rate_pack(const struct rate_log *log, GString *out)
+void rate_pack(const struct rate_log *log, int64_t offset_ms, GString *out)
 {
     for (size_t i = 0; i < log->count; i++) {
-        pack_integer(out, log->slices[i].latest_ms);
+        pack_integer(out, log->slices[i].latest_ms + offset_ms);
         pack_integer(out, log->slices[i].starts);
     }
 }
 
-void rate_unpack(struct rate_log *log, struct bytes packed)
+void rate_unpack(struct rate_log *log, int64_t offset_ms, struct bytes packed)
 {
     struct unpack in = { .rest = packed };
     for (log->count = 0; in.rest.length > 0 && log->count < G_N_ELEMENTS(log->slices);
          log->count++) {
-        log->slices[log->count].latest_ms = unpack_integer(&in);
+        log->slices[log->count].latest_ms = unpack_integer(&in) - offset_ms;
         log->slices[log->count].starts = unpack_integer(&in);
     }
 }

@@ -28,5 +28,6 @@ void rate_note(struct rate_log *log, const struct rate_limit *limit, int64_t now
 /* When the allowance grows next. The log must not be empty. */
 int64_t rate_next_ms(const struct rate_log *log, const struct rate_limit *limit);
 
-void rate_pack(const struct rate_log *log, GString *out);
-void rate_unpack(struct rate_log *log, struct bytes packed);
+/* The packed times are `offset_ms` later than the log's. */
+void rate_pack(const struct rate_log *log, int64_t offset_ms, GString *out);
+void rate_unpack(struct rate_log *log, int64_t offset_ms, struct bytes packed);

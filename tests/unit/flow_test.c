@@ -1,6 +1,7 @@
 /* What holds a queue's tasks back: its rate limit, and a handler that is down. */
 #include "base/duration.h"
 #include "rig.h"
+#include "tasks/breaker.h"
 #include "tasks/rate.h"
 
 #define HANDLER "http: {url: 'http://127.0.0.1:1/'}"
@@ -68,6 +69,23 @@ static void test_a_restart_does_not_renew_the_rate(void)
     g_assert_cmpint(serve(rig, MINUTE_MS, MINUTE_MS, (struct verdict){ 0 }), ==, 3);
 }
 
+static void test_setting_the_clock_does_not_renew_the_rate(void)
+{
+    g_autoptr(rig_t) rig = rig_new("queues: {q: {" HANDLER ", rate: {max: 3, per: 1h}}}");
+    create_tasks(rig, 10, NULL);
+    g_assert_cmpint(serve(rig, MINUTE_MS, MINUTE_MS, (struct verdict){ 0 }), ==, 3);
+
+    rig->now.wall_ms += 2 * HOUR_MS;
+    create_tasks(rig, 1, NULL);
+    g_assert_cmpint(serve(rig, 59 * MINUTE_MS, MINUTE_MS, (struct verdict){ 0 }), ==, 0);
+    g_assert_cmpint(serve(rig, MINUTE_MS, MINUTE_MS, (struct verdict){ 0 }), ==, 3);
+
+    /* What is stored goes by the clock as it is now. */
+    rig_restart(rig);
+    g_assert_cmpint(serve(rig, 59 * MINUTE_MS, MINUTE_MS, (struct verdict){ 0 }), ==, 0);
+    g_assert_cmpint(serve(rig, MINUTE_MS, MINUTE_MS, (struct verdict){ 0 }), ==, 3);
+}
+
 static void test_a_freed_slot_is_filled_in_the_same_commit(void)
 {
     g_autoptr(rig_t) rig = rig_new("queues: {q: {" HANDLER "}}");
@@ -95,6 +113,30 @@ static void test_a_dead_handler_is_probed_and_burns_no_retries(void)
 
     serve(rig, MINUTE_MS, SECOND_MS, (struct verdict){ OUTCOME_SUCCESS });
     g_assert_cmpint(count_of(rig, "SUCCESS"), ==, 100);
+}
+
+static void test_setting_the_clock_does_not_end_a_dead_handlers_day(void)
+{
+    g_autoptr(rig_t) rig = rig_new("queues: {q: {" HANDLER ", timeout: 1d}}");
+    create_tasks(rig, 8, NULL);
+    serve(rig, 10 * SECOND_MS, SECOND_MS, refused);
+    rig->now.wall_ms += 2 * DAY_MS;
+    serve(rig, HOUR_MS, MINUTE_MS, refused);
+    g_assert_cmpint(count_of(rig, "FAILED"), ==, 0);
+}
+
+static void test_a_deferred_task_waits_for_retry_after(void)
+{
+    g_autoptr(rig_t) rig = rig_new("queues: {q: {" HANDLER ", concurrency: 7}}");
+    create_tasks(rig, 7, NULL);
+    for (int i = 0; i < BREAKER_SUSPECTS_MAX; i++)
+        rig_end_run_with(rig, rig_take_run(rig), refused);
+
+    struct verdict not_yet = refused;
+    not_yet.retry_after_ms = MINUTE_MS;
+    rig_end_run_with(rig, rig_take_run(rig), not_yet);
+    g_assert_cmpint(serve(rig, MINUTE_MS, SECOND_MS, (struct verdict){ 0 }), ==, 6);
+    g_assert_cmpint(serve(rig, SECOND_MS, SECOND_MS, (struct verdict){ 0 }), ==, 1);
 }
 
 static void test_one_bad_task_does_not_pass_for_a_dead_handler(void)
@@ -171,10 +213,16 @@ int main(int argc, char **argv)
                     test_a_rate_holds_in_every_span_and_wastes_little);
     g_test_add_func("/flow/a-restart-does-not-renew-the-rate",
                     test_a_restart_does_not_renew_the_rate);
+    g_test_add_func("/flow/setting-the-clock-does-not-renew-the-rate",
+                    test_setting_the_clock_does_not_renew_the_rate);
     g_test_add_func("/flow/a-freed-slot-is-filled-in-the-same-commit",
                     test_a_freed_slot_is_filled_in_the_same_commit);
     g_test_add_func("/flow/a-dead-handler-is-probed-and-burns-no-retries",
                     test_a_dead_handler_is_probed_and_burns_no_retries);
+    g_test_add_func("/flow/setting-the-clock-does-not-end-a-dead-handlers-day",
+                    test_setting_the_clock_does_not_end_a_dead_handlers_day);
+    g_test_add_func("/flow/a-deferred-task-waits-for-retry-after",
+                    test_a_deferred_task_waits_for_retry_after);
     g_test_add_func("/flow/one-bad-task-does-not-pass-for-a-dead-handler",
                     test_one_bad_task_does_not_pass_for_a_dead_handler);
     g_test_add_func("/flow/tasks-fail-in-the-end-if-the-handler-never-returns",
