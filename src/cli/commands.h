@@ -3,6 +3,7 @@
 
 int command_serve(int argc, char **argv);
 int command_check(int argc, char **argv);
+int command_backup(int argc, char **argv);
 int command_openapi(int argc, char **argv);
 int command_cron(int argc, char **argv);
 int command_parse(int argc, char **argv);

@@ -18,6 +18,7 @@ static const struct cli_command {
 } commands[] = {
     { "serve", command_serve, "run the server" },
     { "check", command_check, "check a configuration file" },
+    { "backup", command_backup, "copy the store, also while the server runs" },
     { "cron", command_cron, "show when a cron expression fires" },
     { "send", command_send, "ship a log to a server" },
     { "parse", command_parse, "print the events in a log, as JSON" },

@@ -19,6 +19,11 @@ char *data_folder_path(const char *chosen)
     return chosen ? g_strdup(chosen) : g_build_filename(g_get_user_state_dir(), "detent", NULL);
 }
 
+char *data_folder_store_path(const char *folder)
+{
+    return g_build_filename(folder, "detent.db", NULL);
+}
+
 int data_folder_lock(const char *folder, GError **error)
 {
     int descriptor = -1;

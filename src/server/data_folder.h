@@ -7,6 +7,9 @@
 /* `chosen`, or else "detent" in the user's XDG state folder. The caller frees the result. */
 char *data_folder_path(const char *chosen);
 
+/* The SQLite store's file. The caller frees the result. */
+char *data_folder_store_path(const char *folder);
+
 /* Makes the folder, private to the user, if it is missing, and locks it against other servers
  * until the returned descriptor is closed. -1, with *error set, if that fails. */
 int data_folder_lock(const char *folder, GError **error);

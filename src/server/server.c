@@ -45,7 +45,7 @@ static struct event_base *new_loop(void)
 
 static bool open_folder(struct server *server, GError **error)
 {
-    g_autofree char *path = g_build_filename(server->folder, "detent.db", NULL);
+    g_autofree char *path = data_folder_store_path(server->folder);
     return (server->folder_lock = data_folder_lock(server->folder, error)) >= 0 &&
            (server->token = data_folder_ensure_token(server->folder, error)) &&
            (server->writer_store = sqlite_store_open(path, &server->schema, error)) &&

@@ -2,6 +2,7 @@
 
 #include "base/container.h"
 #include "base/error.h"
+#include "store/sqlite_backup.h"
 #include "store/sqlite_keys.h"
 #include "store/sqlite_table.h"
 
@@ -242,8 +243,8 @@ static bool create_own_tables(struct connection *connection, int64_t version, GE
     g_autofree char *sql = g_strdup_printf(
         "PRAGMA application_id = %d;"
         "CREATE TABLE store (schema_version INTEGER NOT NULL, shard_count INTEGER NOT NULL,"
-        " next_number INTEGER NOT NULL, key_seed INTEGER NOT NULL);"
-        "INSERT INTO store VALUES (%" G_GINT64_FORMAT ", %d, 1, random());"
+        " next_number INTEGER NOT NULL, key_seed INTEGER NOT NULL, is_backup INTEGER NOT NULL);"
+        "INSERT INTO store VALUES (%" G_GINT64_FORMAT ", %d, 1, random(), 0);"
         "CREATE TABLE shards (shard INTEGER PRIMARY KEY, epoch INTEGER NOT NULL,"
         " token INTEGER NOT NULL);",
         APPLICATION_ID, version, SHARD_COUNT);
@@ -302,7 +303,7 @@ static bool set_up_writer(struct sqlite_store *store, const struct schema *schem
     store->keys = key_index_new(connection, KEY_GENERATION_SIZE);
     return connection_execute(connection, writer_settings, error) &&
            (object_count > 0 || create_schema(store, schema, error)) &&
-           check_schema(store, schema, error);
+           check_schema(store, schema, error) && sqlite_backup_revive(connection, error);
 }
 
 static void free_table(void *table)
