@@ -266,6 +266,6 @@ const struct route schedule_routes[] = {
       SCOPE_READ,
       list_ticks,
       { "status", "limit", "before" } },
-    { METHOD_POST, "/v1/cron/preview", SCOPE_READ, preview },
+    { METHOD_POST, "/v1/cron/preview", SCOPE_READ, preview, .suits_limited_tokens = true },
     { 0 },
 };

@@ -28,7 +28,7 @@ class Lock:
         return dict(self.server.request("GET", self.path).expect(200))
 
     def await_waiting(self, count: int) -> None:
-        wait_for(f"{count} to wait", lambda: self.get()["waiting"] == count)
+        wait_for(f"{count} to wait", lambda: int(self.get()["waiting"]) == count)
 
     def join_line(self) -> HTTPConnection:
         waiting = self.get()["waiting"]

@@ -10,11 +10,14 @@ from tests.scenario.harness.disks import FaultyDisk
 from tests.scenario.harness.server import Json, Reply, Server, read_reply
 from tests.scenario.harness.tasks import Queue
 
-# A request for each route, with QUEUE for a queue's name. Each passes the checks of its body.
+# Requests by the scope that they need, with QUEUE for a queue's name. Each has a sound body.
 REQUESTS: dict[str, list[tuple[str, str, object]]] = {
     "read": [("GET", "/v1/queues/QUEUE", None), ("GET", "/v1/queues/QUEUE/tasks", None),
              ("GET", "/v1/queues/QUEUE/tasks/x", None), ("GET", "/v1/locks/QUEUE:x", None),
-             ("GET", "/v1/queues", None), ("GET", "/v1/alerts", None), ("GET", "/metrics", None)],
+             ("GET", "/v1/queues", None), ("GET", "/v1/alerts", None), ("GET", "/metrics", None),
+             ("GET", "/v1/schedules", None), ("GET", "/v1/schedules/x", None),
+             ("GET", "/v1/schedules/x/ticks", None),
+             ("POST", "/v1/cron/preview", {"cron": "@daily"})],
     "submit": [("POST", "/v1/queues/QUEUE/tasks", {}), ("DELETE", "/v1/queues/QUEUE/tasks/x", None),
                ("POST", "/v1/queues/QUEUE/tasks/x/retry", None),
                ("POST", "/v1/queues/QUEUE/retry", None), ("POST", "/v1/queues/QUEUE/cancel", None)],
@@ -30,7 +33,10 @@ REQUESTS: dict[str, list[tuple[str, str, object]]] = {
     "admin": [("POST", "/v1/queues/QUEUE/pause", None), ("POST", "/v1/queues/QUEUE/resume", None),
               ("POST", "/v1/reload", None), ("GET", "/v1/tokens", None),
               ("POST", "/v1/tokens", {"name": "child", "scopes": ["read"]}),
-              ("GET", "/v1/tokens/x", None), ("DELETE", "/v1/tokens/x", None)],
+              ("GET", "/v1/tokens/x", None), ("DELETE", "/v1/tokens/x", None),
+              ("PUT", "/v1/schedules/x", {"cron": "@yearly", "queue": "mail"}),
+              ("POST", "/v1/schedules/x/pause", None), ("POST", "/v1/schedules/x/run", None),
+              ("DELETE", "/v1/schedules/x", None)],
 }
 LET_IN = (200, 201, 202, 404, 409)
 
@@ -77,7 +83,7 @@ def test_a_limited_token_reaches_its_own_queues_alone(server: Server) -> None:
     foreign_id = Queue(server, "pay").post({}).expect(201)["id"]
     for method, path, body in sum(REQUESTS.values(), []):
         own = token.request(method, path.replace("QUEUE", "mail"), body)
-        if "QUEUE" in path or path in ("/v1/queues", "/v1/events"):
+        if "QUEUE" in path or path in ("/v1/queues", "/v1/events", "/v1/cron/preview"):
             assert own.status in LET_IN, (method, path, own.body)
         else:
             own.expect_problem(403, "FORBIDDEN")

@@ -22,7 +22,7 @@ static void check_scope(const struct route *route)
         g_assert_cmpint(route->scope, ==, SCOPE_ANY);
     else if (g_str_equal(route->path, "/healthz") || g_str_equal(route->path, "/readyz"))
         g_assert_cmpint(route->scope, ==, SCOPE_NONE);
-    else if (route->methods == METHOD_GET)
+    else if (route->methods == METHOD_GET || g_str_equal(route->path, "/v1/cron/preview"))
         g_assert_cmpint(route->scope, ==, SCOPE_READ);
     else
         g_assert_true(route->scope < SCOPE_COUNT && route->scope != SCOPE_READ);
@@ -35,7 +35,7 @@ static void test_reading_and_changing_need_different_scopes(void)
 
 static void check_limit(const struct route *route)
 {
-    static const char *const heedful[] = { "/v1/queues", "/v1/events", NULL };
+    static const char *const heedful[] = { "/v1/queues", "/v1/events", "/v1/cron/preview", NULL };
     bool is_heedful = route->scope == SCOPE_ANY || g_strv_contains(heedful, route->path) ||
                       g_str_has_prefix(route->path, "/v1/locks/");
     g_assert_cmpint(route->suits_limited_tokens, ==, is_heedful);
