@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/time.h>
 
 #define SECOND_MS INT64_C(1000)
 #define MINUTE_MS (60 * SECOND_MS)
@@ -22,3 +23,8 @@ struct duration_text {
 
 /* The shortest text that duration_parse reads back as the same value. */
 struct duration_text duration_format(int64_t duration_ms);
+
+static inline struct timeval duration_to_timeval(int64_t duration_ms)
+{
+    return (struct timeval){ duration_ms / SECOND_MS, duration_ms % SECOND_MS * 1000 };
+}

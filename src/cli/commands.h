@@ -6,5 +6,6 @@ int command_check(int argc, char **argv);
 int command_backup(int argc, char **argv);
 int command_openapi(int argc, char **argv);
 int command_cron(int argc, char **argv);
+int command_work(int argc, char **argv);
 int command_parse(int argc, char **argv);
 int command_send(int argc, char **argv);

@@ -20,6 +20,7 @@ static const struct cli_command {
     { "check", command_check, "check a configuration file" },
     { "backup", command_backup, "copy the store, also while the server runs" },
     { "cron", command_cron, "show when a cron expression fires" },
+    { "work", command_work, "run a program for each task of a queue" },
     { "send", command_send, "ship a log to a server" },
     { "parse", command_parse, "print the events in a log, as JSON" },
     { "openapi", command_openapi, "print the API's description" },

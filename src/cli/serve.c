@@ -2,29 +2,13 @@
 #include "base/log.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
+#include "cli/daemon.h"
 #include "server/data_folder.h"
 #include "server/listener.h"
 #include "server/server.h"
 
-#include <curl/curl.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/resource.h>
-
-static void set_up_process(void)
-{
-    /* A closed connection and a file at its size limit are errors to handle, not causes to die. */
-    (void)signal(SIGPIPE, SIG_IGN);
-    (void)signal(SIGXFSZ, SIG_IGN);
-
-    /* Each waiting worker holds a descriptor, and the usual soft limit is a thousand. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-    curl_global_init(CURL_GLOBAL_DEFAULT);
-}
+#include <stdlib.h>
 
 static void print_what_to_try(const struct server *server)
 {
@@ -80,7 +64,7 @@ int command_serve(int argc, char **argv)
     if (!cli_parse(&syntax, &argc, &argv))
         return EXIT_USAGE;
 
-    set_up_process();
+    daemon_set_up();
     g_autoptr(GError) error = NULL;
     if (!serve(config_path, folder, address ? address : CLI_DEFAULT_ADDRESS, &error))
         return cli_fail(error);

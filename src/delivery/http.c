@@ -271,8 +271,7 @@ void http_client_post(struct http_client *client, const struct http_post *post, 
     set_request(call, post->body);
     set_callbacks(call);
 
-    struct timeval timeout = { .tv_sec = post->timeout_ms / SECOND_MS,
-                               .tv_usec = post->timeout_ms % SECOND_MS * 1000 };
+    struct timeval timeout = duration_to_timeval(post->timeout_ms);
     event_base_update_cache_time(client->loop); /* else it counts from the start of this turn */
     evtimer_add(call->deadline, &timeout);
     list_append(&client->awaited, &call->link);

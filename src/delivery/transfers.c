@@ -1,6 +1,8 @@
 /* libcurl says which sockets and which time it waits for; the loop tells it when they come. */
 #include "delivery/transfers.h"
 
+#include "base/duration.h"
+
 #include <event2/event.h>
 #include <glib.h>
 
@@ -70,7 +72,7 @@ static int set_timer(G_GNUC_UNUSED CURLM *multi, long wait_ms, void *context)
     if (wait_ms < 0)
         return evtimer_del(transfers->timer);
 
-    struct timeval wait = { .tv_sec = wait_ms / 1000, .tv_usec = wait_ms % 1000 * 1000 };
+    struct timeval wait = duration_to_timeval(wait_ms);
     return evtimer_add(transfers->timer, &wait);
 }
 

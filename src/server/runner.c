@@ -87,10 +87,7 @@ static void on_delivered(struct delivery *delivery, const struct verdict *verdic
     for (size_t i = 0; i < flight->run->lease_count; i++)
         g_hash_table_remove(flight->runner->wanted, &flight->run->leases[i]);
 
-    struct verdict kept = *verdict;
-    kept.error = arena_text(&flight->arena, verdict->error);
-    kept.result = arena_text(&flight->arena, verdict->result);
-    kept.output = arena_text(&flight->arena, verdict->output);
+    struct verdict kept = verdict_copy(verdict, &flight->arena);
     if (verdict->outcome == OUTCOME_CANCELLED && flight->wanted_count > 0) {
         kept.outcome = OUTCOME_INTERRUPTED;
         kept.error = "the server stopped during the attempt";

@@ -5,6 +5,15 @@ const char *const outcome_names[] = {
     "INTERRUPTED", "DEFERRED", "CANCELLED", NULL,
 };
 
+struct verdict verdict_copy(const struct verdict *verdict, struct arena *arena)
+{
+    struct verdict copy = *verdict;
+    copy.error = arena_text(arena, verdict->error);
+    copy.result = arena_text(arena, verdict->result);
+    copy.output = arena_text(arena, verdict->output);
+    return copy;
+}
+
 static const struct column columns[] = {
     ROW_COLUMNS,
     COLUMN(struct attempt, task, COLUMN_INTEGER),

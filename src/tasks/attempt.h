@@ -43,6 +43,9 @@ struct verdict {
     enum reach reach;
 };
 
+/* The same verdict, with its text in the arena. */
+struct verdict verdict_copy(const struct verdict *verdict, struct arena *arena);
+
 struct attempt {
     struct row row;
     int64_t task;     /* its row */
