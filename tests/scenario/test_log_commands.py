@@ -120,7 +120,7 @@ def test_an_endless_line_is_cut_and_the_next_is_whole() -> None:
 
 
 @pytest.mark.parametrize(
-    "log, cause", [(gzip.compress(b"a\n"), b"gzip"), ("a\n".encode("utf-16"), b"UTF-16")]
+    "log, cause", [(gzip.compress(b"a\n", mtime=0), b"gzip"), ("a\n".encode("utf-16"), b"UTF-16")]
 )
 def test_what_is_not_text_is_refused_unsent(stand_in: StandIn, log: bytes, cause: bytes) -> None:
     result = detent("send", "-", "--url", stand_in.url, log=log)
