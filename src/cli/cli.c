@@ -6,10 +6,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static bool refuse_usage(const char *cause)
+int cli_refuse_usage(const char *cause)
 {
-    (void)fprintf(stderr, "%s: %s\nSee '%s --help'.\n", g_get_prgname(), cause, g_get_prgname());
-    return false;
+    cli_tell("%s", cause);
+    (void)fprintf(stderr, "See '%s --help'.\n", g_get_prgname());
+    return EXIT_USAGE;
+}
+
+bool cli_asks_for_help(const char *word)
+{
+    return g_strv_contains((const char *const[]){ "help", "--help", "-h", NULL }, word);
 }
 
 bool cli_parse(const struct cli_syntax *syntax, int *argc, char ***argv)
@@ -20,13 +26,17 @@ bool cli_parse(const struct cli_syntax *syntax, int *argc, char ***argv)
     g_option_context_add_main_entries(context, syntax->options, NULL);
 
     g_autoptr(GError) error = NULL;
+    const char *fault = NULL;
     if (!g_option_context_parse(context, argc, argv, &error))
-        return refuse_usage(error->message);
-    if (*argc - 1 < syntax->operands_min)
-        return refuse_usage("an argument is missing");
-    if (*argc - 1 > syntax->operands_max)
-        return refuse_usage("too many arguments");
-    return true;
+        fault = error->message;
+    else if (*argc - 1 < syntax->operands_min)
+        fault = "an argument is missing";
+    else if (*argc - 1 > syntax->operands_max)
+        fault = "too many arguments";
+
+    if (fault)
+        cli_refuse_usage(fault);
+    return !fault;
 }
 
 void cli_tell(const char *format, ...)

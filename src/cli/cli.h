@@ -5,7 +5,9 @@
 #include <stdbool.h>
 
 enum {
-    EXIT_USAGE = 2
+    EXIT_USAGE = 2,
+    EXIT_NOT_FOUND = 3,
+    EXIT_UNAVAILABLE = 4, /* the server is away or busy */
 };
 
 #define CLI_DEFAULT_ADDRESS "127.0.0.1:7420"
@@ -22,6 +24,12 @@ struct cli_syntax {
 /* Takes the options out of the arguments, which leaves the operands from (*argv)[1] on. Says what
  * is wrong, and returns false, if the command line does not fit. */
 bool cli_parse(const struct cli_syntax *syntax, int *argc, char ***argv);
+
+/* Says what is wrong with the command line, and gives the exit status for it. */
+int cli_refuse_usage(const char *cause);
+
+/* Whether a word, in place of a command's name, asks for help. */
+bool cli_asks_for_help(const char *word);
 
 /* Prints one line to standard error, after the command's name. It may quote text from anywhere. */
 void cli_tell(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -339,14 +339,19 @@ const struct json *client_ask(struct client *client, const struct client_request
 
     unsigned tree_depth = request->tree_depth > 0 ? request->tree_depth : JSON_DEPTH_MAX;
     const struct json *answer = is_success(&attempt) ? parse_answer(client, tree_depth) : NULL;
+    client->failure.status = attempt.status;
     if (answer)
         return answer;
 
-    client->failure.status = attempt.status;
     client->failure.code = attempt.code ? attempt.code : "";
     client->failure.is_transient = is_transient(&attempt);
     error_set(error, "%s", describe_failure(client, &attempt));
     return NULL;
+}
+
+long client_last_status(const struct client *client)
+{
+    return client->failure.status;
 }
 
 struct client_failure client_last_failure(const struct client *client)

@@ -66,6 +66,9 @@ const char *client_url(const struct client *client);
 const struct json *client_ask(struct client *client, const struct client_request *request,
                               GError **error);
 
+/* Of the last answer; 0 if there was none. */
+long client_last_status(const struct client *client);
+
 /* How the last request failed. It lasts until the next one. */
 struct client_failure {
     long status;       /* 0 if there was no answer */

@@ -4,6 +4,14 @@
 int command_serve(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_backup(int argc, char **argv);
+int command_status(int argc, char **argv);
+int command_reload(int argc, char **argv);
+int command_task(int argc, char **argv);
+int command_queue(int argc, char **argv);
+int command_schedule(int argc, char **argv);
+int command_lock(int argc, char **argv);
+int command_token(int argc, char **argv);
+int command_alert(int argc, char **argv);
 int command_openapi(int argc, char **argv);
 int command_cron(int argc, char **argv);
 int command_work(int argc, char **argv);

@@ -19,6 +19,14 @@ static const struct cli_command {
     { "serve", command_serve, "run the server" },
     { "check", command_check, "check a configuration file" },
     { "backup", command_backup, "copy the store, also while the server runs" },
+    { "status", command_status, "show how a server is doing" },
+    { "reload", command_reload, "have a server read its configuration again" },
+    { "task", command_task, "add, show, list, cancel and retry tasks" },
+    { "queue", command_queue, "list, show, pause and resume queues" },
+    { "schedule", command_schedule, "set, list, pause, run and backfill schedules" },
+    { "lock", command_lock, "show, acquire, renew and release locks" },
+    { "token", command_token, "create, list and revoke tokens" },
+    { "alert", command_alert, "list alerts" },
     { "cron", command_cron, "show when a cron expression fires" },
     { "work", command_work, "run a program for each task of a queue" },
     { "send", command_send, "ship a log to a server" },
@@ -44,7 +52,7 @@ int main(int argc, char **argv)
     const char *name = argc > 1 ? argv[1] : "";
     if (g_str_equal(name, "--version"))
         name = "version";
-    if (g_strv_contains((const char *const[]){ "help", "--help", "-h", NULL }, name)) {
+    if (cli_asks_for_help(name)) {
         print_usage(stdout);
         return EXIT_SUCCESS;
     }

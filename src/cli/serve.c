@@ -7,6 +7,7 @@
 #include "server/listener.h"
 #include "server/server.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -24,8 +25,9 @@ static void print_what_to_try(const struct server *server)
     printf("  curl -H \"Authorization: Bearer $DETENT_TOKEN\" %s/v1/queues/hello/tasks \\\n"
            "    -d '{\"payload\": \"world\", \"delay\": \"3s\"}'\n"
            "  curl -H \"Authorization: Bearer $DETENT_TOKEN\" %s/v1/queues/hello/lease \\\n"
-           "    -d '{\"wait\": \"10s\"}'\n\n",
-           url, url);
+           "    -d '{\"wait\": \"10s\"}'\n"
+           "  %s status --url %s\n\n",
+           url, url, program_invocation_name, url);
     (void)fflush(stdout);
 }
 

@@ -41,3 +41,38 @@ void terminal_append(GString *out, struct bytes text)
         }
     }
 }
+
+/* Between tokens, the only such characters are white space. In a string, an escape will do. */
+void terminal_append_json(GString *out, struct bytes json)
+{
+    const char *end = json.data + json.length;
+    for (const char *next = json.data; next < end; next = g_utf8_next_char(next))
+        append_character(out, g_ascii_isspace(*next) ? ' ' : g_utf8_get_char(next));
+}
+
+static size_t width_of(gunichar character)
+{
+    if (g_unichar_iszerowidth(character))
+        return 0;
+    return g_unichar_iswide(character) ? 2 : 1;
+}
+
+size_t terminal_width(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text = g_utf8_next_char(text))
+        width += width_of(g_utf8_get_char(text));
+    return width;
+}
+
+void terminal_clip(GString *text, size_t width_max)
+{
+    static const char mark[] = "...";
+    if (terminal_width(text->str) <= width_max)
+        return;
+
+    const char *end = text->str;
+    for (size_t width = strlen(mark); (width += width_of(g_utf8_get_char(end))) <= width_max;)
+        end = g_utf8_next_char(end);
+    g_string_append(g_string_truncate(text, (gsize)(end - text->str)), mark);
+}

@@ -1,4 +1,4 @@
-/* The health checks: alive, and serving. */
+/* The health checks: alive, serving, and how the server is doing. */
 #include "base/json_write.h"
 #include "server/access.h"
 #include "server/api.h"
@@ -19,19 +19,40 @@ static void get_health(struct call *call)
     finish_with_status(call, "alive");
 }
 
+static bool is_loaded(const struct server *server)
+{
+    return gateway_status(server->gateway).is_ready && keyring_is_loaded(server->keyring);
+}
+
 static void get_readiness(struct call *call)
 {
     if (call->server->is_stopping)
         call_refuse(call, &problem_not_ready, "The server is stopping.");
-    else if (!gateway_status(call->server->gateway).is_ready ||
-             !keyring_is_loaded(call->server->keyring))
+    else if (!is_loaded(call->server))
         call_refuse(call, &problem_not_ready, "The store is being loaded, or cannot be used.");
     else
         finish_with_status(call, "ready");
 }
 
+/* It asks nothing of the engine, so it is answered also when the store is stuck. */
+static void get_status(struct call *call)
+{
+    const struct server *server = call->server;
+    const char *status = is_loaded(server) ? "ready" : "loading";
+    GString *out = answer_begin(&call->answer, STATUS_OK);
+    json_begin_object(out, NULL);
+    json_put_text(out, "status", server->is_stopping ? "stopping" : status);
+    json_put_text(out, "version", DETENT_VERSION);
+    json_put_time(out, "started_at", server->started_ms);
+    json_put_time(out, "time", g_get_real_time() / 1000);
+    json_put_boolean(out, "disk_low", server->is_disk_low);
+    json_end_object(out);
+    call_finish(call);
+}
+
 const struct route health_routes[] = {
     { METHOD_GET, "/healthz", SCOPE_NONE, get_health },
     { METHOD_GET, "/readyz", SCOPE_NONE, get_readiness },
+    { METHOD_GET, "/v1/status", SCOPE_READ, get_status, .suits_limited_tokens = true },
     { 0 },
 };

@@ -78,6 +78,7 @@ struct server *server_open(const char *config_path, const char *folder, const ch
         .counters.refusals = g_hash_table_new(g_str_hash, g_str_equal),
         .folder = data_folder_path(folder),
         .folder_lock = -1,
+        .started_ms = g_get_real_time() / 1000,
         .zone = g_time_zone_new_local(),
         .loop = new_loop(),
     };

@@ -27,6 +27,7 @@ typedef struct server {
     char *folder;
     int folder_lock;
     char *token;
+    int64_t started_ms;
     GTimeZone *zone; /* the host's */
 
     struct schema schema;

@@ -12,6 +12,7 @@ pytest.register_assert_rewrite("tests.scenario.harness")
 from tests.scenario.harness.disks import FaultyDisk, SmallDisk  # noqa: E402
 from tests.scenario.harness.receiver import Receiver  # noqa: E402
 from tests.scenario.harness.server import Server  # noqa: E402
+from tests.scenario.harness.shell import Shell  # noqa: E402
 from tests.scenario.harness.tasks import Queue  # noqa: E402
 
 
@@ -40,6 +41,12 @@ def queue(shared_server: Server, tmp_path: Path) -> Queue:
 def jobs(server: Server) -> Queue:
     """The queue `jobs` on the test's own server."""
     return Queue(server, "jobs")
+
+
+@pytest.fixture
+def shell(server: Server) -> Shell:
+    """For commands that talk to the test's own server."""
+    return Shell(server)
 
 
 @pytest.fixture

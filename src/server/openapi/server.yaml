@@ -22,6 +22,29 @@ paths:
       security: []
       responses: {200: *status, default: *problem}
 
+  /v1/status:
+    get:
+      operationId: getStatus
+      summary: See how the server is doing
+      description: It is answered also while the store cannot be used.
+      tags: [Server]
+      security: [token: [read]]
+      responses:
+        200:
+          description: The server's state.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, version, started_at, time, disk_low]
+                properties:
+                  status: {type: string, enum: [ready, loading, stopping]}
+                  version: {type: string}
+                  started_at: {$ref: '#/components/schemas/Time'}
+                  time: {$ref: '#/components/schemas/Time', description: By the server's clock.}
+                  disk_low: {type: boolean, description: Whether new work is refused for that.}
+        default: *problem
+
   /metrics:
     get:
       operationId: getMetrics

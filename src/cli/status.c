@@ -1,0 +1,175 @@
+/* detent status: how a server is doing, and what a person should look into. */
+#include "base/json_write.h"
+#include "base/timestamp.h"
+#include "cli/commands.h"
+#include "cli/invocation.h"
+#include "cli/queue.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A worker may be between two requests, and a burst takes a while to work off. */
+#define UNTAKEN_MS_MIN MINUTE_MS
+#define BEHIND_MS_MIN (15 * MINUTE_MS)
+
+static bool says(const struct json *object, const char *path, const char *json)
+{
+    const struct json *value = view_find(object, path);
+    return value && value->raw.length == strlen(json) &&
+           memcmp(value->raw.data, json, value->raw.length) == 0;
+}
+
+/* 0 if there is no such time. */
+static int64_t time_at(const struct json *object, const char *path)
+{
+    const struct json *value = view_find(object, path);
+    int64_t time_ms = 0;
+    bool is_time =
+        value && value->type == JSON_STRING && timestamp_parse(value->string.data, NULL, &time_ms);
+    return is_time ? time_ms : 0;
+}
+
+/* `advice` is a template for the subject. */
+static void add_concern(GString *out, const char *code, const struct json *subject,
+                        const char *advice)
+{
+    g_autofree char *detail = view_fill(advice, subject);
+    const struct json *queue = view_find(subject, "name");
+    json_begin_object(out, NULL);
+    json_put_text(out, "code", code);
+    if (queue)
+        json_put_text(out, "queue", queue->string.data);
+    json_put_text(out, "detail", detail);
+    json_end_object(out);
+}
+
+/* Names only the first cause of a backlog. */
+static void add_backlog_concern(GString *out, const struct json *queue, int64_t now_ms)
+{
+    int64_t due_ms = time_at(queue, "oldest_due_at");
+    int64_t late_ms = due_ms > 0 ? now_ms - due_ms : 0;
+    if (says(queue, "paused", "true"))
+        add_concern(out, "PAUSED", queue, "Queue {name} is paused: detent queue resume {name}");
+    else if (says(queue, "handler", "\"down\""))
+        add_concern(out, "HANDLER_DOWN", queue, "The handler of queue {name} is down.");
+    else if (late_ms >= UNTAKEN_MS_MIN && says(queue, "waiting_workers", "0") &&
+             says(queue, "counts.RUNNING", "0"))
+        add_concern(out, "NO_WORKER", queue, "No worker takes the due tasks of queue {name}.");
+    else if (late_ms >= BEHIND_MS_MIN)
+        add_concern(out, "BEHIND", queue, "Queue {name} is more than 15 minutes behind.");
+}
+
+static void put_concerns(GString *out, const struct json *server, const struct json *queues)
+{
+    json_begin_array(out, "attention");
+    if (!says(server, "status", "\"ready\""))
+        add_concern(out, "NOT_READY", server, "The server is {status}; its log says more.");
+    if (says(server, "disk_low", "true"))
+        add_concern(out, "DISK_FULL", server, "The disk is nearly full, so new work is refused.");
+
+    for (const struct json *queue = queues ? queues->first : NULL; queue; queue = queue->next) {
+        add_backlog_concern(out, queue, time_at(server, "time"));
+        if (!says(queue, "counts.FAILED", "0"))
+            add_concern(out, "FAILED", queue,
+                        "Queue {name} has failed tasks: detent task list {name} --status failed");
+        if (!says(queue, "counts.RETRY_NOT_NEEDED", "0"))
+            add_concern(out, "RETRY_NOT_NEEDED", queue,
+                        "Queue {name} has rejected tasks: "
+                        "detent task list {name} --status retry_not_needed");
+    }
+    json_end_array(out);
+}
+
+static void put_member(GString *out, struct arena *arena, const struct json *member)
+{
+    json_put_raw(out, member->name.data, arena_copy(arena, member->raw));
+}
+
+/* The server's answer, with `queues` if it has them, and `attention`. */
+static struct bytes make_report(struct arena *arena, const struct json *server,
+                                const struct json *queues)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    json_begin_object(out, NULL);
+    for (const struct json *member = server->first; member; member = member->next)
+        put_member(out, arena, member);
+    if (queues)
+        put_member(out, arena, queues);
+    put_concerns(out, server, queues);
+    json_end_object(out);
+    return arena_bytes(arena, (struct bytes){ out->str, out->len });
+}
+
+static void print_report(const struct invocation *invocation, const struct json *report)
+{
+    g_autofree char *summary = view_fill("Detent {version} is {status}", report);
+    g_autofree char *uptime = view_format(report, "started_at", FORM_AGE);
+    printf("%s at %s, and has been up for %s.\n", summary, client_url(invocation->client), uptime);
+
+    const struct json *queues = view_find(report, "queues");
+    if (queues && queues->count > 0) {
+        putchar('\n');
+        view_print_table(queue_columns, queues);
+    }
+    const struct json *concern = json_member(report, "attention")->first;
+    puts(concern ? "\nNeeds attention:" : "\nNothing needs attention.");
+    for (; concern; concern = concern->next) {
+        g_autofree char *line = view_fill("  {detail}", concern);
+        puts(line);
+    }
+}
+
+/* NULL, as from invocation_ask, if there are more queues than a tree can hold. */
+static const struct json *parse(struct invocation *invocation, struct bytes text)
+{
+    g_autoptr(GError) error = NULL;
+    const struct json *value = json_parse(&invocation->arena, text, JSON_DEPTH_MAX, &error);
+    if (!value) {
+        cli_tell("the answer is too large to show: %s", error->message);
+        invocation->exit_status = EXIT_FAILURE;
+    }
+    return value;
+}
+
+/* A copy that outlasts the next request. */
+static const struct json *ask_and_keep(struct invocation *invocation, const char *path)
+{
+    const struct json *answer = invocation_ask(invocation, (struct step){ "GET", path });
+    return answer ? parse(invocation, arena_bytes(&invocation->arena, answer->raw)) : NULL;
+}
+
+static int report_status(struct invocation *invocation)
+{
+    const struct json *server = ask_and_keep(invocation, "/v1/status");
+    if (!server)
+        return invocation->exit_status;
+
+    bool is_ready = says(server, "status", "\"ready\"");
+    const struct json *list = is_ready ? ask_and_keep(invocation, "/v1/queues") : NULL;
+    if (is_ready && !list)
+        return invocation->exit_status;
+
+    const struct json *queues = list ? view_find(list, "queues") : NULL;
+    const struct json *report = parse(invocation, make_report(&invocation->arena, server, queues));
+    if (!report)
+        return invocation->exit_status;
+
+    if (invocation->is_json)
+        invocation_show(invocation, report);
+    else
+        print_report(invocation, report);
+    return is_ready && !says(server, "disk_low", "true") ? EXIT_SUCCESS : EXIT_UNAVAILABLE;
+}
+
+static const struct action status = {
+    .summary = "Show a server's health, its queues, and what needs attention",
+    .details = "The exit status is 0 while the server takes new work.",
+    .examples = "  detent status\n"
+                "  detent status --json | jq .attention\n",
+    .run = report_status,
+};
+
+int command_status(int argc, char **argv)
+{
+    return action_run(&status, argc, argv);
+}
