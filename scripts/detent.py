@@ -85,9 +85,12 @@ class Detent:
             raise Failure(f"{method} {path} was answered with {status}: {answer.decode()}")
         return json.loads(answer)
 
+    def _connect(self) -> HTTPConnection:
+        return HTTPConnection(urlsplit(self.url).netloc, timeout=PATIENCE_S)
+
     def _request(self, method: str, path: str, body: object = None) -> tuple[int, bytes]:
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
-        with closing(HTTPConnection(urlsplit(self.url).netloc, timeout=PATIENCE_S)) as connection:
+        with closing(self._connect()) as connection:
             connection.request(method, path, None if body is None else json.dumps(body), headers)
             response = connection.getresponse()
             return response.status, response.read()

@@ -26,6 +26,7 @@ const char *status_phrase(int status)
         { STATUS_FORBIDDEN, "Forbidden" },
         { STATUS_NOT_FOUND, "Not Found" },
         { STATUS_METHOD_NOT_ALLOWED, "Method Not Allowed" },
+        { STATUS_REQUEST_TIMEOUT, "Request Timeout" },
         { STATUS_CONFLICT, "Conflict" },
         { STATUS_TOO_LARGE, "Content Too Large" },
         { STATUS_UNSUPPORTED_MEDIA_TYPE, "Unsupported Media Type" },

@@ -43,11 +43,21 @@ static void put_answers(GString *out, const struct counters *counters)
                        (char *)code);
 }
 
+static void put_connections(GString *out, const struct connection_load *load)
+{
+    metrics_put(out, "detent_connections", "Connections of clients.", load->count);
+    metrics_put(out, "detent_receiving_bytes", "Memory of large requests that are still arriving.",
+                (int64_t)load->input_bytes);
+    metrics_put(out, "detent_sending_bytes", "Memory of answers that are not wholly written.",
+                (int64_t)load->output_bytes);
+}
+
 static void put_server(GString *out, const struct server *server)
 {
     metrics_put(out, "detent_disk_low", "Whether new work is refused for lack of disk.",
                 server->is_disk_low);
     metrics_put(out, "detent_long_polls", "Workers that wait for tasks.", server->load.poll_count);
+    put_connections(out, connections_load(server->connections));
     metrics_put(out, "detent_events_total", "Events that were accepted.", server->counters.events);
     metrics_put(out, "detent_events_ungrouped_total",
                 "Matches of a rule by an event that lacks a field of its group.",

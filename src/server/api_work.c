@@ -1,6 +1,7 @@
 /* The routes of pull workers. */
 #include "server/api.h"
 #include "server/fields.h"
+#include "server/server.h"
 #include "tasks/requests.h"
 #include "tasks/settings.h"
 
@@ -125,11 +126,13 @@ static void lease_tasks(struct call *call)
 
     const struct json *body = fields_parse_body(call, 3);
     if (!body || !fields_read(call, body, lease_fields, said, NULL) ||
-        (said->complete && !read_completions(call, said->complete, lease))) {
+        (said->complete && !read_completions(call, said->complete, lease)) ||
+        (lease->completion_count == 0 && !call_admit_large_answer(call))) {
         call_finish(call);
         return;
     }
-    lease->wait_ms = call_begin_long_poll(call, lease->wait_ms);
+    lease->wait_ms = call_begin_long_poll(call, lease->wait_ms, &lease->wait_timer);
+    lease->is_held_back = &connections_load(call->server->connections)->is_congested;
     lease->request.weight_bytes = lease->completion_count * LEASED_TASK_WEIGHT_BYTES;
     call_submit(call, &lease->request, &task_lease_command, shard_of(call->queue));
 }

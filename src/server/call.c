@@ -5,15 +5,29 @@
 #include "server/server.h"
 #include "tokens/token.h"
 
-#include <errno.h>
 #include <event2/buffer.h>
-#include <event2/bufferevent.h>
-#include <sys/socket.h>
 
 enum {
     WAITING_CALLS_MAX = 16384, /* not counting long polls */
+
+    /* Past the first, new work is refused. Past the second, any large body is. */
     WAITING_BYTES_MAX = 256 * MIB,
-    LONG_POLLS_MAX = 100000, /* those whose clients have hung up too */
+    WAITING_BYTES_CEILING = 2 * WAITING_BYTES_MAX,
+
+    /* Past this, even a large answer that tells of a change is not sent. */
+    OUTPUT_BYTES_CEILING = 512 * MIB,
+
+    SMALL_BYTES_MAX = 64 * KIB, /* such bodies and answers are bounded by their number */
+
+    LONG_POLLS_MAX = 100000,
+    SMALL_POLL_BYTES_MAX = 4 * KIB,
+    POLL_BYTES_MAX = 128 * MIB,
+};
+
+struct long_poll {
+    struct withdrawal withdrawal;
+    int awaited_count; /* of answers from the engine: the request's, and the withdrawal's */
+    size_t held_bytes;
 };
 
 const struct problem problem_invalid_field = { STATUS_BAD_REQUEST, "INVALID_FIELD" };
@@ -33,6 +47,7 @@ struct call *call_new(struct server *server, struct evhttp_request *http)
         .http = http,
         .body = { length > 0 ? (const char *)evbuffer_pullup(input, -1) : "", length },
     };
+    connections_begin_call(server->connections, http);
     server->load.call_count++;
     server->load.body_bytes += length;
     return call;
@@ -55,15 +70,11 @@ bool call_read_idempotency_key(struct call *call, const char **key)
                           IDEMPOTENCY_KEY_BYTES_MAX);
 }
 
-static void stop_watching(struct call *call)
+static void drop_body(struct call *call)
 {
-    if (!call->hang_up)
-        return;
-
-    g_clear_pointer(&call->hang_up, event_free);
-    struct evhttp_connection *connection = evhttp_request_get_connection(call->http);
-    if (connection)
-        evhttp_connection_set_closecb(connection, NULL, NULL);
+    evbuffer_drain(evhttp_request_get_input_buffer(call->http), call->body.length);
+    call->server->load.body_bytes -= call->body.length;
+    call->body = bytes_of("");
 }
 
 static void add_headers(const struct call *call)
@@ -81,15 +92,36 @@ static void add_headers(const struct call *call)
         evhttp_add_header(headers, "Connection", "close");
 }
 
-static void send_answer(const struct call *call)
+static void send_answer(struct call *call)
 {
-    add_headers(call);
+    struct connections *connections = call->server->connections;
+    enum evhttp_cmd_type method = evhttp_request_get_command(call->http);
     GString *body = call->answer.body;
+
+    /* A read has changed nothing, so it can still be refused now that its size is known. */
+    if (body->len > SMALL_BYTES_MAX && method == EVHTTP_REQ_GET && !call_admit_large_answer(call))
+        call->content_type = NULL;
+    if (body->len > SMALL_BYTES_MAX &&
+        connections_load(connections)->output_bytes > OUTPUT_BYTES_CEILING) {
+        connections_hang_up(connections, call->http);
+        return;
+    }
+
+    add_headers(call);
     if (!call->content_type)
         g_string_append_c(body, '\n');
-    if (evhttp_request_get_command(call->http) != EVHTTP_REQ_HEAD)
+    if (method != EVHTTP_REQ_HEAD)
         evbuffer_add(evhttp_request_get_output_buffer(call->http), body->str, body->len);
-    evhttp_send_reply(call->http, call->answer.status, status_phrase(call->answer.status), NULL);
+    connections_answer(connections, call->http, call->answer.status);
+}
+
+static void end_long_poll(struct call *call)
+{
+    struct load *load = &call->server->load;
+    load->poll_count--;
+    load->poll_bytes -= call->long_poll->held_bytes;
+    list_remove(&call->poll_link);
+    answer_deinit(&call->long_poll->withdrawal.request.answer);
 }
 
 static void count_answer(struct counters *counters, const struct answer *answer)
@@ -106,15 +138,15 @@ static void count_answer(struct counters *counters, const struct answer *answer)
 void call_finish(struct call *call)
 {
     struct server *server = call->server;
-    stop_watching(call);
+    if (call->long_poll)
+        end_long_poll(call);
     if (call->release)
         call->release(call);
-    if (call->http)
-        send_answer(call);
+    drop_body(call);
+    send_answer(call);
 
     count_answer(&server->counters, &call->answer);
     server->load.call_count--;
-    server->load.body_bytes -= call->body.length;
     config_unref(call->config);
     g_clear_pointer(&call->token, token_unref);
     answer_deinit(&call->answer);
@@ -134,21 +166,30 @@ void call_refuse(struct call *call, const struct problem *problem, const char *f
 static void on_answer(struct request *request)
 {
     struct call *call = request->sender;
+    if (call->long_poll && --call->long_poll->awaited_count > 0)
+        return;
     if (call->answer.status == 0)
-        call->answer = request->answer;
+        call->answer = call->request->answer;
     else
-        answer_deinit(&request->answer); /* it has been cut off */
+        answer_deinit(&call->request->answer); /* it has been cut off */
     call_finish(call);
 }
 
 void call_submit(struct call *call, struct request *request, const struct command_type *type,
                  unsigned shard)
 {
+    if (call->body.length > SMALL_BYTES_MAX &&
+        call->server->load.body_bytes > WAITING_BYTES_CEILING) {
+        call_refuse(call, &problem_overloaded, "Too many large requests are waiting.");
+        return;
+    }
     request->command = (struct command){ type, shard };
     request->weight_bytes += call->body.length;
     request->on_answer = on_answer;
     request->sender = call;
     call->request = request;
+    if (call->long_poll)
+        drop_body(call);
     gateway_submit(call->server->gateway, request);
 }
 
@@ -166,69 +207,62 @@ bool call_admit_new_work(struct call *call)
     return true;
 }
 
-/* evhttp has closed the connection itself, and has left the request to the call. */
-static void on_close(G_GNUC_UNUSED struct evhttp_connection *connection, void *context)
+bool call_admit_large_answer(struct call *call)
 {
-    struct call *call = context;
-    atomic_store(&call->request->is_abandoned, true);
-    stop_watching(call);
+    return !connections_load(call->server->connections)->is_congested ||
+           answer_problem(&call->answer, &problem_overloaded,
+                          "Too many answers are waiting for their clients to read them.");
 }
 
-static void on_readable(evutil_socket_t socket, G_GNUC_UNUSED short events, void *context)
+static void withdraw(void *context)
 {
     struct call *call = context;
-    char byte = 0;
-    ssize_t count = recv(socket, &byte, 1, MSG_PEEK);
-    if (count < 0 && (errno == EAGAIN || errno == EINTR))
+    if (atomic_exchange(&call->request->is_abandoned, true))
         return;
 
-    stop_watching(call);
-    if (count > 0)
-        return; /* the client's next request, which evhttp reads when this one is answered */
-
-    atomic_store(&call->request->is_abandoned, true);
-    evhttp_connection_free(evhttp_request_get_connection(g_steal_pointer(&call->http)));
+    struct request *withdrawal = &call->long_poll->withdrawal.request;
+    *withdrawal = (struct request){
+        .command = { &withdrawal_command, call->request->command.shard },
+        .on_answer = on_answer,
+        .sender = call,
+    };
+    call->long_poll->awaited_count++;
+    gateway_submit(call->server->gateway, withdrawal);
 }
 
-/* evhttp does not read while a request waits, so it would not notice. */
-static void watch_for_hang_up(struct call *call)
+/* Polls leave some connections to the requests that would end their waits. */
+static bool has_room_for_poll(const struct server *server, size_t held_bytes)
 {
-    struct evhttp_connection *connection = evhttp_request_get_connection(call->http);
-    evutil_socket_t socket = bufferevent_getfd(evhttp_connection_get_bufferevent(connection));
-    call->hang_up = event_new(call->server->loop, socket, EV_READ | EV_PERSIST, on_readable, call);
-    event_add(call->hang_up, NULL);
-    evhttp_connection_set_closecb(connection, on_close, call);
+    int64_t connections_max = connections_load(server->connections)->count_max;
+    return server->load.poll_count < MIN(LONG_POLLS_MAX, connections_max - connections_max / 8) &&
+           server->load.poll_bytes + held_bytes <= POLL_BYTES_MAX;
 }
 
-static void end_long_poll(struct call *call)
+int64_t call_begin_long_poll(struct call *call, int64_t wait_ms, struct timer *wait_timer)
 {
-    call->server->load.poll_count--;
-    list_remove(&call->poll_link);
-}
-
-int64_t call_begin_long_poll(struct call *call, int64_t wait_ms)
-{
-    struct load *load = &call->server->load;
+    struct server *server = call->server;
     if (call->token->ends_ms != 0)
         wait_ms = MIN(wait_ms, call->token->ends_ms - g_get_real_time() / 1000);
-    if (wait_ms <= 0 || load->poll_count >= LONG_POLLS_MAX)
+    size_t kept_bytes = call->arena.total_bytes;
+    size_t held_bytes = kept_bytes > SMALL_POLL_BYTES_MAX ? kept_bytes : 0;
+    if (wait_ms <= 0 || !has_room_for_poll(server, held_bytes))
         return 0;
 
-    load->poll_count++;
-    list_append(&load->polls, &call->poll_link);
-    call->release = end_long_poll;
-    watch_for_hang_up(call);
+    call->long_poll = ARENA_NEW(&call->arena, struct long_poll, 1);
+    *call->long_poll = (struct long_poll){
+        .withdrawal.wait_timer = wait_timer,
+        .awaited_count = 1,
+        .held_bytes = held_bytes,
+    };
+    server->load.poll_count++;
+    server->load.poll_bytes += held_bytes;
+    list_append(&server->load.polls, &call->poll_link);
+    connections_watch(server->connections, call->http, withdraw, call);
     return wait_ms;
 }
 
 void call_cut_off(struct call *call, const struct problem *problem, const char *detail)
 {
-    if (!call->http)
-        return;
-
-    atomic_store(&call->request->is_abandoned, true);
-    stop_watching(call);
     answer_problem(&call->answer, problem, "%s", detail);
-    send_answer(call);
-    call->http = NULL;
+    withdraw(call);
 }

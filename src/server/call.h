@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "model/command.h"
+#include "model/withdrawal.h"
 
 #include <event2/http.h>
 
@@ -15,9 +15,9 @@ struct call {
     const struct route *route;
     const struct token *token;   /* the caller's; NULL on a route that needs none */
     const struct config *config; /* as it was when the call came; any thread may read it */
-    struct evhttp_request *http; /* NULL once a long poll is hung up on, or cut off */
+    struct evhttp_request *http;
     struct arena arena;
-    struct bytes body; /* lasts as long as `http` */
+    struct bytes body; /* a long poll gives it up when it is submitted */
 
     /* From the path, decoded and checked. */
     const char *queue;
@@ -30,8 +30,8 @@ struct call {
     struct answer answer;
     const char *content_type; /* NULL for JSON */
 
-    struct request *request; /* while the engine has it */
-    struct event *hang_up;
+    struct request *request;     /* while the engine has it */
+    struct long_poll *long_poll; /* NULL unless the call is one */
     struct link poll_link;
 
     /* The handler's own. `release`, if it is set, is called when the call has its answer. */
@@ -67,10 +67,13 @@ void call_submit(struct call *call, struct request *request, const struct comman
  * too much waiting. What ends work or frees room does not ask. */
 bool call_admit_new_work(struct call *call);
 
-/* For a call that may wait long, and so is counted apart: its request is abandoned if the client
- * hangs up. Gives how long it may wait: not past its token's end, and not at all if too many are
- * waiting. It uses the call's `release`. */
-int64_t call_begin_long_poll(struct call *call, int64_t wait_ms);
+/* For a request that the rules may keep waiting until its `wait_timer` ends, and that does not
+ * point into the body. If the client hangs up, the request is abandoned and its wait is ended.
+ * Gives how long it may wait: not past its token's end, and not at all if too much is waiting. */
+int64_t call_begin_long_poll(struct call *call, int64_t wait_ms, struct timer *wait_timer);
 
-/* Refuses a long poll now, and abandons its request. The call ends when that comes back. */
+/* Ends a long poll's wait, and refuses it whatever the engine answers. */
 void call_cut_off(struct call *call, const struct problem *problem, const char *detail);
+
+/* False, with the refusal in the call's answer, while too many answers wait for slow clients. */
+bool call_admit_large_answer(struct call *call);

@@ -5,6 +5,7 @@
 #include "base/zone.h"
 #include "rules/matcher.h"
 #include "server/config_sections.h"
+#include "server/tls.h"
 
 static const struct config config_default = {
     .tasks = { .keep_succeeded_ms = DAY_MS,
@@ -57,6 +58,8 @@ const struct setting config_table[] = {
     { "retention", &setting_section, 0, "when old records are deleted",
       .members = retention_table },
     { "limits", &setting_section, 0, "when new work is refused", .members = limits_table },
+    { "tls", &config_tls, offsetof(struct config, tls), "makes the API speak HTTPS",
+      .members = config_tls_table },
     { 0 },
 };
 
@@ -90,6 +93,7 @@ static void clear_config(void *data)
     g_ptr_array_unref(config->alerts.rules);
     g_hash_table_unref(config->schedules.from_file);
     g_hash_table_unref(config->tasks.queues);
+    SSL_CTX_free(config->tls);
     arena_deinit(&config->arena);
 }
 

@@ -7,6 +7,8 @@
 #include "tasks/schedule_spec.h"
 #include "tasks/settings.h"
 
+#include <openssl/types.h>
+
 typedef struct config {
     struct arena arena;
     struct task_settings tasks; /* its queues include one for each channel */
@@ -14,6 +16,7 @@ typedef struct config {
     struct alert_settings alerts;
     GHashTable *endpoints;      /* queue name -> struct endpoint, for each queue with a handler */
     int64_t disk_reserve_bytes; /* with less than this free, new work is refused */
+    SSL_CTX *tls;               /* the listener's; NULL for plain HTTP */
     GPtrArray *warnings;        /* texts about what is valid, but would not work on this host */
 } config_t;
 

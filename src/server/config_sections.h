@@ -13,6 +13,11 @@ extern const struct setting_type config_command;
 
 extern const struct setting config_webhook_table[];
 
+/* Reads a certificate and its key, by that table, into an `SSL_CTX *`. The field's owner frees it,
+ * even if the reading failed. */
+extern const struct setting_type config_tls;
+extern const struct setting config_tls_table[];
+
 extern const struct setting config_queue_table[];
 bool config_add_queue(const struct config_value *value);
 

@@ -1,8 +1,15 @@
-/* evhttp refuses oversized and malformed requests by itself, with a page of HTML, and has no hook
- * for that. This turns those pages into problem documents on their way out. */
+/* The refusals that no route makes. They are problem documents too, and end their connection. */
 #pragma once
 
-#include <event2/bufferevent.h>
+#include "model/answer.h"
 
-/* For evhttp_set_bevcb. */
-struct bufferevent *error_page_new_connection(struct event_base *loop, void *unused);
+#include <event2/buffer.h>
+
+/* A whole HTTP answer. The caller frees it. */
+char *error_page_new(const struct problem *problem, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* evhttp refuses oversized and malformed requests by itself, with a page of HTML, and has no hook
+ * for that. If such a page has just been added to a connection's output, this replaces it. */
+bool error_page_replace(struct evbuffer *output, size_t added_bytes);
+
+extern const struct problem problem_malformed;

@@ -2,23 +2,21 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "server/error_page.h"
+#include "server/tls.h"
 
 #include <errno.h>
-#include <event2/listener.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 
 enum {
-    ACCEPT_BACKLOG = 4096,
-
-    /* Longer than common clients and proxies keep an idle connection, so that they close first. */
-    IDLE_TIMEOUT_S = 120,
+    ACCEPT_BACKLOG = 4096
 };
 
 struct listener {
     struct evhttp *http;
     struct evhttp_bound_socket *bound; /* NULL once stopped */
+    struct connections *connections;
+    SSL_CTX *tls; /* NULL for plain HTTP */
     char *url;
 };
 
@@ -65,7 +63,7 @@ static struct evconnlistener *open_acceptor(struct event_base *loop, const char 
     return acceptor;
 }
 
-static char *url_of(int socket)
+static char *url_of(const char *scheme, int socket)
 {
     struct sockaddr_storage address = { 0 };
     socklen_t length = sizeof address;
@@ -74,11 +72,32 @@ static char *url_of(int socket)
     getsockname(socket, (struct sockaddr *)&address, &length);
     getnameinfo((struct sockaddr *)&address, length, host, sizeof host, port, sizeof port,
                 NI_NUMERICHOST | NI_NUMERICSERV);
-    return g_strdup_printf(address.ss_family == AF_INET6 ? "http://[%s]:%s" : "http://%s:%s", host,
-                           port);
+    return g_strdup_printf(address.ss_family == AF_INET6 ? "%s://[%s]:%s" : "%s://%s:%s", scheme,
+                           host, port);
 }
 
-struct listener *listener_new(struct event_base *loop, const char *address,
+static struct bufferevent *open_stream(struct event_base *loop, void *context)
+{
+    const struct listener *listener = context;
+    struct bufferevent *stream =
+        listener->tls ? tls_accept(loop, listener->tls, -1) : bufferevent_socket_new(loop, -1, 0);
+    if (!stream)
+        g_error("out of memory for a connection");
+    connections_add(listener->connections, stream);
+    return stream;
+}
+
+static struct evhttp *new_http(struct event_base *loop, listener_handler *handle, void *context)
+{
+    struct evhttp *http = evhttp_new(loop);
+    evhttp_set_gencb(http, handle, context);
+    evhttp_set_allowed_methods(http, UINT16_MAX); /* the routes refuse, and say what is allowed */
+    evhttp_set_max_body_size(http, LISTENER_BODY_BYTES_MAX);
+    evhttp_set_max_headers_size(http, LISTENER_HEADER_BYTES_MAX);
+    return http;
+}
+
+struct listener *listener_new(struct event_base *loop, const char *address, SSL_CTX *tls,
                               listener_handler *handle, void *context, GError **error)
 {
     struct evconnlistener *acceptor = open_acceptor(loop, address, error);
@@ -91,22 +110,27 @@ struct listener *listener_new(struct event_base *loop, const char *address,
     setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
     evconnlistener_set_error_cb(acceptor, pause_accepting);
 
-    struct evhttp *http = evhttp_new(loop);
-    evhttp_set_gencb(http, handle, context);
-    evhttp_set_bevcb(http, error_page_new_connection, NULL);
-    evhttp_set_allowed_methods(http, UINT16_MAX); /* the routes refuse, and say what is allowed */
-    evhttp_set_max_body_size(http, LISTENER_BODY_BYTES_MAX);
-    evhttp_set_max_headers_size(http, LISTENER_HEADER_BYTES_MAX);
-    evhttp_set_timeout(http, IDLE_TIMEOUT_S);
-
     struct listener *listener = g_new(struct listener, 1);
-    *listener = (struct listener){ http, evhttp_bind_listener(http, acceptor), url_of(socket) };
+    *listener = (struct listener){
+        .http = new_http(loop, handle, context),
+        .connections = connections_new(loop),
+        .url = url_of(tls ? "https" : "http", socket),
+    };
+    if (tls)
+        listener_renew_tls(listener, tls);
+    evhttp_set_bevcb(listener->http, open_stream, listener);
+    listener->bound = evhttp_bind_listener(listener->http, acceptor);
+    connections_set_acceptor(listener->connections, acceptor);
     return listener;
 }
 
 void listener_free(struct listener *listener)
 {
+    if (listener->bound)
+        listener_stop(listener);
     evhttp_free(listener->http);
+    connections_free(listener->connections);
+    SSL_CTX_free(listener->tls);
     g_free(listener->url);
     g_free(listener);
 }
@@ -116,13 +140,20 @@ const char *listener_url(const struct listener *listener)
     return listener->url;
 }
 
-void listener_resume(struct listener *listener)
+struct connections *listener_connections(const struct listener *listener)
 {
-    if (listener->bound)
-        evconnlistener_enable(evhttp_bound_socket_get_listener(listener->bound));
+    return listener->connections;
+}
+
+void listener_renew_tls(struct listener *listener, SSL_CTX *tls)
+{
+    SSL_CTX_up_ref(tls);
+    SSL_CTX_free(listener->tls);
+    listener->tls = tls;
 }
 
 void listener_stop(struct listener *listener)
 {
+    connections_set_acceptor(listener->connections, NULL);
     evhttp_del_accept_socket(listener->http, g_steal_pointer(&listener->bound));
 }

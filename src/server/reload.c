@@ -2,11 +2,13 @@
  * takes it with the engine's answer. Calls and runs that are under way keep the old one. */
 #include "server/reload.h"
 
+#include "base/error.h"
 #include "base/json_write.h"
 #include "base/log.h"
 #include "model/batch.h"
 #include "server/api.h"
 #include "server/fields.h"
+#include "server/listener.h"
 #include "server/schema.h"
 #include "server/server.h"
 
@@ -51,6 +53,8 @@ static void on_answer(struct request *request)
     if (reload->is_applied) {
         config_unref(reload->server->config);
         reload->server->config = g_steal_pointer(&reload->config);
+        if (reload->server->config->tls)
+            listener_renew_tls(reload->server->listener, reload->server->config->tls);
         log_info("the configuration was reloaded");
         config_log_warnings(reload->server->config);
 
@@ -70,11 +74,20 @@ static void read_file(void *context)
     reload->config = config_load(reload->server->config_path, &reload->error);
 }
 
+/* Clients know the listener by its scheme, and none must be led to send a token in the clear. */
+static bool check_scheme(struct reload *reload)
+{
+    const struct server *server = reload->server;
+    return !reload->config->tls == !server->config->tls ||
+           error_set(&reload->error, "%s: tls: turning it %s takes a restart", server->config_path,
+                     reload->config->tls ? "on" : "off");
+}
+
 static void submit(void *context)
 {
     static const struct command_type type = { .apply = apply };
     struct reload *reload = context;
-    if (!reload->config) {
+    if (!reload->config || !check_scheme(reload)) {
         log_error("the configuration was not reloaded", "error", reload->error->message);
         answer_problem(&reload->request.answer, &problem_invalid_config, "%s",
                        reload->error->message);

@@ -18,7 +18,7 @@
 enum {
     PARSER_THREADS_MAX = 4,
 
-    /* How long a stop waits for calls and runs: less than the 10 s that Docker allows. */
+    /* How long a stop waits for calls, answers and runs: less than the 10 s that Docker allows. */
     STOP_WAIT_US = 8 * G_USEC_PER_SEC,
 
     /* Within that, programs are ended early enough for their tasks to be free at the next start. */
@@ -28,7 +28,7 @@ enum {
 
 static const struct timeval check_interval = { .tv_usec = 500000 };
 static const struct timeval stop_check_interval = { .tv_usec = 10000 };
-static const struct timeval last_answers_wait = { .tv_usec = 50000 };
+static const struct timeval last_runs_wait = { .tv_usec = 50000 };
 
 static struct event_base *new_loop(void)
 {
@@ -91,10 +91,12 @@ struct server *server_open(const char *config_path, const char *folder, const ch
     /* The runner forks, so it comes while the process is small, and before it holds any file. */
     if (!(server->runner = runner_new(server, error)) ||
         !(server->config = config_load(config_path, error)) || !open_folder(server, error) ||
-        !(server->listener = listener_new(server->loop, address, routes_handle, server, error)))
+        !(server->listener = listener_new(server->loop, address, server->config->tls, routes_handle,
+                                          server, error)))
         return NULL;
 
     config_log_warnings(server->config);
+    server->connections = listener_connections(server->listener);
     start_threads(server);
     return g_steal_pointer(&server);
 }
@@ -103,8 +105,6 @@ static void check_surroundings(G_GNUC_UNUSED evutil_socket_t descriptor, G_GNUC_
                                void *context)
 {
     struct server *server = context;
-    listener_resume(server->listener);
-
     bool is_low = data_folder_free_bytes(server->folder) < server->config->disk_reserve_bytes;
     if (is_low && !server->is_disk_low)
         log_error("the disk is nearly full, so new work is refused", "data", server->folder);
@@ -121,6 +121,12 @@ static bool run_for(struct server *server, const struct timeval *time)
     return !event_base_got_break(server->loop);
 }
 
+static bool is_busy(const struct server *server)
+{
+    return server->load.call_count > 0 || connections_are_sending(server->connections) ||
+           !runner_is_idle(server->runner);
+}
+
 /* All that was acknowledged is durable already. Waiting only spares clients and tasks a repeat. */
 static void wind_down(struct server *server)
 {
@@ -131,15 +137,15 @@ static void wind_down(struct server *server)
 
     int64_t start_us = g_get_monotonic_time();
     do {
-        while (server->load.call_count > 0 || !runner_is_idle(server->runner)) {
+        while (is_busy(server)) {
             int64_t waited_us = g_get_monotonic_time() - start_us;
             if (waited_us > STOP_PROGRAMS_AFTER_US)
                 runner_interrupt(server->runner, STOP_PROGRAMS_GRACE_MS);
             if (waited_us > STOP_WAIT_US || !run_for(server, &stop_check_interval))
                 return;
         }
-        /* Lets the last answers out, and the runs of the last batch in. */
-    } while (run_for(server, &last_answers_wait) && !runner_is_idle(server->runner));
+        /* Lets the runs of the last batch in. */
+    } while (run_for(server, &last_runs_wait) && is_busy(server));
 }
 
 static void on_signal(G_GNUC_UNUSED evutil_socket_t signal, G_GNUC_UNUSED short events, void *loop)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "server/config.h"
+#include "server/connections.h"
 #include "server/gateway.h"
 #include "server/workers.h"
 
@@ -12,6 +13,7 @@ struct load {
     int64_t poll_count; /* those of the calls that are long polls */
     struct link polls;  /* the same, of struct call */
     size_t body_bytes;
+    size_t poll_bytes; /* what large polls keep of their bodies, such as results */
 };
 
 struct counters {
@@ -36,6 +38,7 @@ typedef struct server {
 
     struct event_base *loop;
     struct listener *listener;
+    struct connections *connections; /* the listener's */
     struct gateway *gateway;
     struct keyring *keyring;
     struct runner *runner;

@@ -9,9 +9,7 @@ static void serve_workers(struct batch *batch, struct queue *queue, struct link 
     for (int64_t allowance; !list_is_empty(workers) && grant_fits(batch) &&
                             (allowance = flow_allowance(batch, queue));) {
         struct lease_request *worker = lease_take_first(workers);
-
-        /* A task leased to a worker that has gone would sit out its whole lease. */
-        if (atomic_load(&worker->request.is_abandoned))
+        if (!lease_can_take(worker))
             lease_answer_empty(batch, worker);
         else
             grant_to_worker(batch, queue, worker, MIN(allowance, worker->max));

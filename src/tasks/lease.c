@@ -13,6 +13,12 @@ struct lease_request *lease_take_first(struct link *workers)
     return worker;
 }
 
+bool lease_can_take(const struct lease_request *worker)
+{
+    return !atomic_load(&worker->request.is_abandoned) &&
+           !(worker->is_held_back && atomic_load(worker->is_held_back));
+}
+
 GString *lease_begin_answer(struct batch *batch, struct lease_request *worker)
 {
     GString *out = batch_answer(batch, &worker->request, STATUS_OK);

@@ -99,6 +99,7 @@ struct lease_request {
     int64_t ttl_ms; /* 0 for the queue's timeout */
     struct report *completions;
     size_t completion_count;
+    const atomic_bool *is_held_back; /* while true, the sender can take no tasks; may be NULL */
 
     /* The rules' own, and zeroed by the sender. */
     struct link queue_link;

@@ -47,8 +47,8 @@ components:
   responses:
     Problem:
       description: >-
-        A refusal that any route can give: 400, 401, 403, 413, 429 or 503. It has changed nothing,
-        unless its code is `STORE_UNAVAILABLE`.
+        A refusal that any route can give: 400, 401, 403, 408, 413, 429 or 503. It has changed
+        nothing, unless its code is `STORE_UNAVAILABLE`.
       headers:
         Retry-After: {description: 'With 429 and 503, in seconds.', schema: {type: integer}}
       content: &problem {application/problem+json: {schema: {$ref: '#/components/schemas/Problem'}}}

@@ -4,12 +4,13 @@ import json
 import signal
 import socket
 import sqlite3
+import ssl
 import subprocess
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from email.message import Message
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPSConnection
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -64,6 +65,7 @@ class Server(Detent):
         self._port_holder = reserve_port()
         self.address: tuple[str, int] = self._port_holder.getsockname()
         self.command[self.command.index("--listen") + 1] = "%s:%d" % self.address
+        self.tls: ssl.SSLContext | None = None  # for its clients
         self._earlier_logs = ""
         self._should_run = False
         self.configure()
@@ -120,6 +122,11 @@ class Server(Detent):
         return self.environment.get("DETENT_TOKEN") or (
             (self.data / "admin.token").read_text().strip())
 
+    def _connect(self) -> HTTPConnection:
+        if self.tls:
+            return HTTPSConnection(*self.address, timeout=PATIENCE_S, context=self.tls)
+        return HTTPConnection(*self.address, timeout=PATIENCE_S)
+
     def send(self, method: str, path: str, body: object = None,
              headers: Mapping[str, str | None] = {}) -> HTTPConnection:
         """Bytes go as they are, and any other body as JSON. A header that is None is left out."""
@@ -127,7 +134,7 @@ class Server(Detent):
         given.update(headers)
         chosen = {name: value for name, value in given.items() if value is not None}
         data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
-        connection = HTTPConnection(*self.address, timeout=PATIENCE_S)
+        connection = self._connect()
         try:
             connection.request(method, path, data, chosen)
         except OSError:

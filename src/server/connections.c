@@ -1,0 +1,449 @@
+/* A connection is in one phase at a time, and each phase lists its connections, the oldest first.
+ * So a request costs a few moves between lists, and neither a timer nor a reading of the clock;
+ * and whoever has to go, for lack of time or room, is at the head of a list. */
+#include "server/connections.h"
+
+#include "base/bytes.h"
+#include "base/container.h"
+#include "base/list.h"
+#include "base/log.h"
+#include "server/error_page.h"
+#include "server/stream.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    CONNECTIONS_MAX = 120000,
+    RESERVED_DESCRIPTORS_MAX = 8192,
+    INPUT_BYTES_MAX = 256 * MIB,
+    OUTPUT_BYTES_MAX = 256 * MIB,
+
+    /* Input up to this is bounded by the number of connections, and is never refused. */
+    LIGHT_INPUT_BYTES_MAX = 4 * KIB,
+
+    /* evhttp takes a header in two bites, and spends some 128 bytes on it, however short it is.
+     * Past this much input, the bites are a body's chunks, which cost nothing more. */
+    BITE_BYTES = 64,
+    BITTEN_BYTES_MAX = 4 * MIB,
+
+    /* A request must end, or grow by this much, before patience runs out. */
+    STRIDE_BYTES = 16 * KIB,
+    PATIENCE_S = 15,
+
+    /* Longer than common clients and proxies keep an idle connection, so that they close first. */
+    IDLE_S = 120,
+
+    WARNING_INTERVAL_S = 60,
+    TICKS_PER_S = 4,
+};
+
+/* When descriptors are short, the earlier phases give way first. */
+enum phase {
+    PHASE_LINGERING, /* refused, and closed but for the input, which is thrown away */
+    PHASE_RECEIVING, /* a request, or the handshake or silence before the first */
+    PHASE_IDLE,
+    PHASE_SENDING,
+    PHASE_SERVING, /* this one and the next have no limit of their own */
+    PHASE_CUT,     /* evhttp is about to close it */
+    PHASE_ARRIVED, /* evhttp is about to take it */
+    PHASE_COUNT,
+};
+
+static const struct {
+    int usual_s;
+    int crowded_s; /* while another connection needs its place */
+} time_limits[PHASE_SERVING] = {
+    [PHASE_LINGERING] = { PATIENCE_S, 1 },
+    [PHASE_RECEIVING] = { PATIENCE_S, 1 },
+    [PHASE_IDLE] = { IDLE_S, 1 },
+    [PHASE_SENDING] = { IDLE_S, PATIENCE_S },
+};
+
+static const struct problem problem_too_slow = { STATUS_REQUEST_TIMEOUT, "TOO_SLOW" };
+
+struct connections {
+    struct connection_load load;
+    struct evconnlistener *acceptor;
+    struct link phases[PHASE_COUNT];
+    struct link heavy;    /* those whose input is counted, the oldest first */
+    GHashTable *by_owner; /* struct evhttp_connection -> struct connection */
+    struct event *adoption;
+    struct event *ticker;
+    int64_t tick;
+    int64_t next_warning_tick;
+};
+
+struct connection {
+    struct connections *all;
+    struct bufferevent *stream; /* NULL while it lingers */
+    struct event *linger;
+    bool should_linger;
+
+    enum phase phase;
+    struct link phase_link;
+    int64_t since_tick;
+    size_t stride_bytes; /* received since then */
+
+    struct link heavy_link;
+    size_t input_bytes;
+    size_t output_bytes;
+
+    void (*on_hang_up)(void *context);
+    void *context;
+};
+
+static void enter(struct connection *connection, enum phase phase)
+{
+    list_remove(&connection->phase_link);
+    list_append(&connection->all->phases[phase], &connection->phase_link);
+    connection->phase = phase;
+    connection->since_tick = connection->all->tick;
+    connection->stride_bytes = 0;
+}
+
+/* The phase's oldest connection, if it has been there for longer than that. */
+static struct connection *find_overdue(const struct connections *all, enum phase phase, int limit_s)
+{
+    const struct link *list = &all->phases[phase];
+    if (list_is_empty(list))
+        return NULL;
+    struct connection *oldest = CONTAINER_OF(list->next, struct connection, phase_link);
+    return all->tick - oldest->since_tick > (int64_t)limit_s * TICKS_PER_S ? oldest : NULL;
+}
+
+static void hold_input(struct connection *connection, size_t bytes)
+{
+    struct connections *all = connection->all;
+    if (connection->input_bytes > LIGHT_INPUT_BYTES_MAX)
+        all->load.input_bytes -= connection->input_bytes;
+    connection->input_bytes = bytes;
+    if (bytes <= LIGHT_INPUT_BYTES_MAX) {
+        list_remove(&connection->heavy_link);
+        return;
+    }
+    all->load.input_bytes += bytes;
+    if (!connection->heavy_link.next)
+        list_append(&all->heavy, &connection->heavy_link);
+}
+
+static void hold_output(struct connection *connection, size_t bytes)
+{
+    struct connection_load *load = &connection->all->load;
+    load->output_bytes = load->output_bytes - connection->output_bytes + bytes;
+    connection->output_bytes = bytes;
+
+    bool is_congested = load->output_bytes > OUTPUT_BYTES_MAX;
+    if (is_congested != load->is_congested)
+        load->is_congested = is_congested;
+}
+
+static void resume_accepting(const struct connections *all)
+{
+    if (all->acceptor && all->load.count < all->load.count_max)
+        evconnlistener_enable(all->acceptor);
+}
+
+static void release(struct connection *connection)
+{
+    struct connections *all = connection->all;
+    if (connection->linger) {
+        int socket = event_get_fd(connection->linger);
+        event_free(connection->linger);
+        close(socket);
+    }
+    list_remove(&connection->phase_link);
+    g_free(connection);
+    if (all->load.count-- == all->load.count_max)
+        resume_accepting(all);
+}
+
+static void cut(struct connection *connection)
+{
+    if (connection->phase == PHASE_LINGERING) {
+        release(connection);
+        return;
+    }
+    enter(connection, PHASE_CUT);
+    hold_input(connection, 0);
+    hold_output(connection, 0);
+    stream_cut(connection->stream);
+}
+
+/* Cuts the connection, and tells a client that is in the middle of a request why. */
+static void refuse(struct connection *connection, const struct problem *problem, const char *detail)
+{
+    if (connection->phase == PHASE_RECEIVING && connection->input_bytes > 0) {
+        g_autofree char *page = error_page_new(problem, "%s", detail);
+        stream_write_now(connection->stream, page);
+        connection->should_linger = true;
+    }
+    cut(connection);
+}
+
+/* The oldest go, so that uploads which have stalled cannot keep a new one out. */
+static void shed_input(struct connections *all)
+{
+    while (all->load.input_bytes > INPUT_BYTES_MAX)
+        refuse(CONTAINER_OF(all->heavy.next, struct connection, heavy_link), &problem_overloaded,
+               "Too many large requests are arriving at once.");
+}
+
+static void note_arrival(struct connection *connection, size_t bytes)
+{
+    connection->stride_bytes += bytes;
+    if (connection->phase == PHASE_IDLE ||
+        (connection->phase == PHASE_RECEIVING && connection->stride_bytes >= STRIDE_BYTES))
+        enter(connection, PHASE_RECEIVING);
+    hold_input(connection, connection->input_bytes + bytes);
+    shed_input(connection->all);
+}
+
+static void on_input(G_GNUC_UNUSED struct evbuffer *input, const struct evbuffer_cb_info *change,
+                     void *context)
+{
+    struct connection *connection = context;
+    if (connection->phase == PHASE_CUT)
+        return;
+    if (change->n_added > 0)
+        note_arrival(connection, change->n_added);
+    else if (connection->input_bytes < BITTEN_BYTES_MAX)
+        hold_input(connection, connection->input_bytes + BITE_BYTES);
+}
+
+static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *change, void *context)
+{
+    struct connection *connection = context;
+    if (connection->phase == PHASE_RECEIVING && error_page_replace(output, change->n_added))
+        connection->should_linger = true;
+}
+
+static void discard_input(evutil_socket_t socket, G_GNUC_UNUSED short events, void *connection)
+{
+    char discarded[64 * KIB];
+    ssize_t count = read(socket, discarded, sizeof discarded);
+    if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
+        release(connection);
+}
+
+/* With the rest of a body still coming, a close would reset the connection, and the client would
+ * never read why. A second descriptor keeps it open until the client is done. */
+static bool linger(struct connection *connection, struct bufferevent *stream)
+{
+    int socket = fcntl(bufferevent_getfd(stream), F_DUPFD_CLOEXEC, 0);
+    if (socket < 0)
+        return false;
+
+    connection->linger = event_new(bufferevent_get_base(stream), socket, EV_READ | EV_PERSIST,
+                                   discard_input, connection);
+    event_add(connection->linger, NULL);
+    enter(connection, PHASE_LINGERING);
+    return true;
+}
+
+static void on_close(struct evhttp_connection *owner, void *context)
+{
+    struct connection *connection = context;
+    struct bufferevent *stream = g_steal_pointer(&connection->stream);
+    g_hash_table_remove(connection->all->by_owner, owner);
+    evbuffer_remove_cb(bufferevent_get_input(stream), on_input, connection);
+    evbuffer_remove_cb(bufferevent_get_output(stream), on_output, connection);
+    hold_input(connection, 0);
+    hold_output(connection, 0);
+    if (connection->on_hang_up)
+        connection->on_hang_up(connection->context);
+
+    bool is_refused = stream_take_leave(stream) || connection->should_linger;
+    if (!is_refused || !linger(connection, stream))
+        release(connection);
+}
+
+static void adopt(struct connection *connection)
+{
+    struct bufferevent *stream = connection->stream;
+    struct evhttp_connection *owner = stream_owner(stream);
+    if (owner) {
+        g_hash_table_insert(connection->all->by_owner, owner, connection);
+        evhttp_connection_set_closecb(owner, on_close, connection);
+        evbuffer_add_cb(bufferevent_get_input(stream), on_input, connection);
+        evbuffer_add_cb(bufferevent_get_output(stream), on_output, connection);
+        enter(connection, PHASE_RECEIVING);
+    } else {
+        release(connection);
+    }
+    bufferevent_decref(stream);
+}
+
+/* evhttp has no hook for a new connection. This runs after it has made them, and before it reads.
+ */
+static void adopt_arrivals(G_GNUC_UNUSED evutil_socket_t descriptor, G_GNUC_UNUSED short events,
+                           void *context)
+{
+    struct connections *all = context;
+    for (struct link *link; (link = list_pop(&all->phases[PHASE_ARRIVED]));)
+        adopt(CONTAINER_OF(link, struct connection, phase_link));
+}
+
+/* Newcomers wait in the kernel's backlog until a connection that does nothing has given way. */
+static void make_room(struct connections *all)
+{
+    if (all->tick >= all->next_warning_tick) {
+        log_warning("connections are at their bound, so quiet ones are closed");
+        all->next_warning_tick = all->tick + (int64_t)WARNING_INTERVAL_S * TICKS_PER_S;
+    }
+    for (enum phase phase = 0; phase < PHASE_SERVING; phase++) {
+        struct connection *quiet = find_overdue(all, phase, time_limits[phase].crowded_s);
+        if (quiet) {
+            cut(quiet);
+            return;
+        }
+    }
+}
+
+void connections_add(struct connections *all, struct bufferevent *stream)
+{
+    struct connection *connection = g_new(struct connection, 1);
+    *connection = (struct connection){ .all = all, .stream = stream };
+    bufferevent_incref(stream);
+    enter(connection, PHASE_ARRIVED);
+    event_active(all->adoption, 0, 0);
+
+    if (++all->load.count >= all->load.count_max) {
+        evconnlistener_disable(all->acceptor);
+        make_room(all);
+    }
+}
+
+static void cut_overdue(struct connections *all, enum phase phase)
+{
+    for (struct connection *late; (late = find_overdue(all, phase, time_limits[phase].usual_s));)
+        refuse(late, &problem_too_slow, "The request came too slowly.");
+}
+
+static void on_tick(G_GNUC_UNUSED evutil_socket_t descriptor, G_GNUC_UNUSED short events,
+                    void *context)
+{
+    struct connections *all = context;
+    all->tick++;
+    for (enum phase phase = 0; phase < PHASE_SERVING; phase++)
+        cut_overdue(all, phase);
+    if (all->load.is_congested)
+        for (struct connection *slow; (slow = find_overdue(all, PHASE_SENDING, PATIENCE_S));)
+            cut(slow);
+    if (all->load.count >= all->load.count_max)
+        make_room(all);
+    resume_accepting(all);
+}
+
+static int64_t count_max_for_process(void)
+{
+    struct rlimit limit = { 0 };
+    getrlimit(RLIMIT_NOFILE, &limit);
+    rlim_t reserve = MIN(limit.rlim_cur / 2, RESERVED_DESCRIPTORS_MAX);
+    return (int64_t)MIN(limit.rlim_cur - reserve, CONNECTIONS_MAX);
+}
+
+struct connections *connections_new(struct event_base *loop)
+{
+    struct connections *all = g_new(struct connections, 1);
+    *all = (struct connections){
+        .load.count_max = count_max_for_process(),
+        .by_owner = g_hash_table_new(NULL, NULL),
+        .adoption = event_new(loop, -1, 0, adopt_arrivals, all),
+        .ticker = event_new(loop, -1, EV_PERSIST, on_tick, all),
+    };
+    list_init(&all->heavy);
+    for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
+        list_init(&all->phases[phase]);
+    event_add(all->ticker, &(struct timeval){ .tv_usec = G_USEC_PER_SEC / TICKS_PER_S });
+    return all;
+}
+
+void connections_free(struct connections *all)
+{
+    adopt_arrivals(-1, 0, all);
+    for (struct link *link; (link = list_pop(&all->phases[PHASE_LINGERING]));)
+        release(CONTAINER_OF(link, struct connection, phase_link));
+    g_assert(all->load.count == 0);
+
+    event_free(all->ticker);
+    event_free(all->adoption);
+    g_hash_table_unref(all->by_owner);
+    g_free(all);
+}
+
+const struct connection_load *connections_load(const struct connections *all)
+{
+    return &all->load;
+}
+
+void connections_set_acceptor(struct connections *all, struct evconnlistener *acceptor)
+{
+    all->acceptor = acceptor;
+}
+
+/* NULL once the connection has closed. */
+static struct connection *find(const struct connections *all, struct evhttp_request *request)
+{
+    return g_hash_table_lookup(all->by_owner, evhttp_request_get_connection(request));
+}
+
+void connections_begin_call(struct connections *all, struct evhttp_request *request)
+{
+    struct connection *connection = find(all, request);
+    size_t body_bytes = evbuffer_get_length(evhttp_request_get_input_buffer(request));
+    hold_input(connection, connection->input_bytes - body_bytes);
+    enter(connection, PHASE_SERVING);
+}
+
+void connections_watch(struct connections *all, struct evhttp_request *request,
+                       void (*on_hang_up)(void *context), void *context)
+{
+    struct connection *connection = find(all, request);
+    connection->on_hang_up = on_hang_up;
+    connection->context = context;
+    stream_read_ahead(connection->stream);
+}
+
+static void on_written(G_GNUC_UNUSED struct evhttp_request *request, void *context)
+{
+    struct connection *connection = context;
+    size_t next_bytes = stream_skip_blank_line(connection->stream);
+    hold_input(connection, next_bytes);
+    hold_output(connection, 0);
+    enter(connection, next_bytes > 0 ? PHASE_RECEIVING : PHASE_IDLE);
+}
+
+void connections_answer(struct connections *all, struct evhttp_request *request, int status)
+{
+    struct connection *connection = find(all, request);
+    if (!connection || connection->phase == PHASE_CUT) {
+        connections_hang_up(all, request);
+        return;
+    }
+    connection->on_hang_up = NULL;
+    enter(connection, PHASE_SENDING);
+    hold_output(connection, evbuffer_get_length(evhttp_request_get_output_buffer(request)));
+    evhttp_request_set_on_complete_cb(request, on_written, connection);
+    evhttp_send_reply(request, status, status_phrase(status), NULL);
+}
+
+void connections_hang_up(struct connections *all, struct evhttp_request *request)
+{
+    struct connection *connection = find(all, request);
+    if (connection)
+        connection->on_hang_up = NULL;
+
+    /* Only a reply gives the request back to evhttp. This one is never written. */
+    evhttp_send_reply(request, STATUS_UNAVAILABLE, NULL, NULL);
+    if (connection)
+        cut(connection);
+}
+
+bool connections_are_sending(const struct connections *all)
+{
+    return !list_is_empty(&all->phases[PHASE_SENDING]);
+}

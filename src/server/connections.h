@@ -1,0 +1,47 @@
+/* The clients' connections, and the bounds on what they hold together: descriptors, time, and the
+ * memory of requests and answers. evhttp bounds each request only. */
+#pragma once
+
+#include <event2/http.h>
+#include <event2/listener.h>
+#include <glib.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+struct connection_load {
+    int64_t count;
+    int64_t count_max;        /* leaves descriptors to the store and the handlers */
+    size_t input_bytes;       /* of large requests, until their calls have the bodies */
+    size_t output_bytes;      /* of answers that are not wholly written */
+    atomic_bool is_congested; /* too much output waits; any thread may read this */
+};
+
+struct connections *connections_new(struct event_base *loop);
+
+/* evhttp must have been freed. */
+void connections_free(struct connections *all);
+
+const struct connection_load *connections_load(const struct connections *all);
+
+/* The acceptor is paused while there is no room, and resumed if anything else has paused it. NULL
+ * when there is none any more. */
+void connections_set_acceptor(struct connections *all, struct evconnlistener *acceptor);
+
+/* Looks after a new stream, which the caller is about to give to evhttp. */
+void connections_add(struct connections *all, struct bufferevent *stream);
+
+/* The request has arrived whole, and its body is now the caller's to count. */
+void connections_begin_call(struct connections *all, struct evhttp_request *request);
+
+/* Calls `on_hang_up` if the request's connection ends before the answer. */
+void connections_watch(struct connections *all, struct evhttp_request *request,
+                       void (*on_hang_up)(void *context), void *context);
+
+/* Sends the request's output, and ends the request. Its client may have gone. */
+void connections_answer(struct connections *all, struct evhttp_request *request, int status);
+
+/* Closes the request's connection in place of an answer, and ends the request. */
+void connections_hang_up(struct connections *all, struct evhttp_request *request);
+
+/* Whether an answer is still being written. */
+bool connections_are_sending(const struct connections *all);
