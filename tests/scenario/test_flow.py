@@ -8,8 +8,6 @@ from tests.scenario.harness.receiver import Answer, Receiver
 from tests.scenario.harness.server import Server, read_reply, reserve_port
 from tests.scenario.harness.tasks import Queue, ids, outcomes
 
-SOON = {"backoff": "10ms", "max_backoff": "50ms"}
-
 
 def test_a_pause_outlasts_a_crash_and_its_end_wakes_a_worker(server: Server, jobs: Queue) -> None:
     server.start()
@@ -69,7 +67,8 @@ def test_a_batch_works_off_one_keys_backlog(
 
 def test_a_dead_handler_costs_no_retries_and_is_found_again(
         server: Server, jobs: Queue, receiver: Receiver) -> None:
-    server.start(queues={"jobs": receiver.as_handler(retry={"max": 1, **SOON})})
+    retry = {"max": 1, "backoff": "10ms", "max_backoff": "50ms"}
+    server.start(queues={"jobs": receiver.as_handler(retry=retry)})
     receiver.respond = lambda call: Answer(503)
     jobs.post([{"id": str(number)} for number in range(6)]).expect(200)
     receiver.await_calls(30)

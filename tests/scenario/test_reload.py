@@ -57,7 +57,7 @@ def test_a_mended_url_is_tried_without_the_pause(
     with reserve_port() as dead:
         server.start(queues={"jobs": {"http": {"url": "http://%s:%d" % dead.getsockname()}}})
         jobs.post([{}] * 10).expect(200)
-        wait_for("the handler to be down", lambda: jobs.show()["handler"] == "down")
+        wait_for("the handler to be down", lambda: str(jobs.show()["handler"]) == "down")
     reload(server, queues={"jobs": receiver.as_handler()})
     jobs.await_counts(SUCCESS=10)
 
