@@ -9,7 +9,7 @@ CONFIGURE = cmake -S . >/dev/null -B
 export CMAKE_BUILD_PARALLEL_LEVEL = $(JOBS)
 
 MAKEFLAGS += --no-print-directory
-.PHONY: all run test lint format demo bench clean
+.PHONY: all run test sim lint format demo bench clean
 .NOTPARALLEL:
 .SILENT:
 
@@ -26,6 +26,13 @@ test: packages-test
 	cd build/checked && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
 	sed -n 's/^ok [0-9]* \(.*\) # SKIP/SKIPPED \1:/p' build/checked/Testing/Temporary/LastTest.log
 	DETENT_BINARY=build/checked/detent $(PYTHON) -m pytest --numprocesses $(JOBS)
+
+# make sim [SEEDS=10000], or make sim SEED=17 for the trace of one
+SEEDS = 1000
+sim: packages-build
+	$(CONFIGURE) build
+	cmake --build build --target simulation
+	exec build/simulation $(if $(SEED),--seed $(SEED) --trace,--seeds $(SEEDS) --jobs $(JOBS))
 
 # Some warnings need the optimiser, so the optimised build is made again with -Werror.
 lint: packages-lint

@@ -9,8 +9,11 @@ static struct faulty_store *faulty_of(struct store *store)
 }
 
 /* Counts an operation, and sets *error if it is one that fails. */
-static bool is_spared(struct faulty_store *faulty, GError **error)
+static bool is_spared(struct faulty_store *faulty, enum aim kind, GError **error)
 {
+    if (faulty->aim != AIM_ALL && faulty->aim != kind)
+        return true;
+
     int64_t position = faulty->operation_count++ - faulty->fail_from;
     return position < 0 || position >= faulty->fail_count || error_set(error, "a planted fault");
 }
@@ -18,7 +21,7 @@ static bool is_spared(struct faulty_store *faulty, GError **error)
 static bool claim(struct store *store, shard_set shards, struct claim *claims, GError **error)
 {
     struct faulty_store *faulty = faulty_of(store);
-    bool is_success = is_spared(faulty, error);
+    bool is_success = is_spared(faulty, AIM_ALL, error);
     if (is_success || faulty->do_failures_land)
         g_assert_true(faulty->real->driver->claim(faulty->real, shards, claims, NULL));
     return is_success;
@@ -27,25 +30,28 @@ static bool claim(struct store *store, shard_set shards, struct claim *claims, G
 static bool reserve(struct store *store, int64_t count, int64_t *first, GError **error)
 {
     struct store *real = faulty_of(store)->real;
-    return is_spared(faulty_of(store), error) && real->driver->reserve(real, count, first, error);
+    return is_spared(faulty_of(store), AIM_ALL, error) &&
+           real->driver->reserve(real, count, first, error);
 }
 
 static bool fetch(struct store *store, const struct need *need, struct page *page, GError **error)
 {
     struct store *real = faulty_of(store)->real;
-    return is_spared(faulty_of(store), error) && real->driver->fetch(real, need, page, error);
+    return is_spared(faulty_of(store), AIM_READS, error) &&
+           real->driver->fetch(real, need, page, error);
 }
 
 static bool scan(struct store *store, const struct scan *scan, struct page *page, GError **error)
 {
     struct store *real = faulty_of(store)->real;
-    return is_spared(faulty_of(store), error) && real->driver->scan(real, scan, page, error);
+    return is_spared(faulty_of(store), AIM_READS, error) &&
+           real->driver->scan(real, scan, page, error);
 }
 
 static bool commit(struct store *store, const struct commit *commit, GError **error)
 {
     struct faulty_store *faulty = faulty_of(store);
-    bool is_success = is_spared(faulty, error);
+    bool is_success = is_spared(faulty, commit->changes->len > 0 ? AIM_COMMITS : AIM_ALL, error);
     if (is_success || faulty->do_failures_land)
         g_assert_true(faulty->real->driver->commit(faulty->real, commit, NULL));
     return is_success;

@@ -3,9 +3,17 @@
 
 #include "store/store.h"
 
+/* The operations that are counted, and so can fail. */
+enum aim {
+    AIM_ALL,
+    AIM_READS,
+    AIM_COMMITS, /* that change something */
+};
+
 struct faulty_store {
     struct store store;
     struct store *real;
+    enum aim aim;
     int64_t operation_count;
 
     /* The operations from this count on fail, so many of them. */

@@ -14,7 +14,7 @@ enum {
     REPEAT_PAUSE_MS = 100,
 };
 
-static void start_engine(struct rig *rig)
+void rig_start(struct rig *rig)
 {
     faulty_store_init(&rig->store, sqlite_store_open(rig->path, &rig->schema, NULL));
     g_assert_nonnull(rig->store.real);
@@ -22,13 +22,18 @@ static void start_engine(struct rig *rig)
         schema_new_engine(&rig->store.store, rig->config, (uint64_t)rig->now.monotonic_ms);
 }
 
+void rig_stop(struct rig *rig, struct release *release)
+{
+    engine_free(g_steal_pointer(&rig->engine), release);
+    rig->store.store.driver->close(&rig->store.store);
+}
+
 static void stop_engine(struct rig *rig)
 {
     struct release release;
     release_init(&release);
-    engine_free(rig->engine, &release);
+    rig_stop(rig, &release);
     g_assert_true(list_is_empty(&release.requests));
-    rig->store.store.driver->close(&rig->store.store);
     for (struct run *run; (run = rig_take_run(rig));)
         run_free(run);
 }
@@ -45,7 +50,7 @@ struct rig *rig_new(const char *config)
     g_assert_no_error(error);
     list_init(&rig->runs);
     schema_init(&rig->schema);
-    start_engine(rig);
+    rig_start(rig);
     return rig;
 }
 
@@ -62,7 +67,7 @@ void rig_free(struct rig *rig)
 void rig_restart(struct rig *rig)
 {
     stop_engine(rig);
-    start_engine(rig);
+    rig_start(rig);
 }
 
 void rig_step(struct rig *rig)

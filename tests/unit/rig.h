@@ -32,6 +32,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(rig_t, rig_free)
 /* Loses all memory, as kill -9 would. */
 void rig_restart(struct rig *rig);
 
+/* Its two halves. The requests that were still unanswered are added to `release`. */
+void rig_stop(struct rig *rig, struct release *release);
+void rig_start(struct rig *rig);
+
 void rig_step(struct rig *rig);
 
 /* Steps until the engine wants to sleep. */
