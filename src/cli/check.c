@@ -13,11 +13,13 @@ static const char *plural(guint count)
 
 static void print_summary(const char *path, const struct config *config)
 {
+    guint schedules = g_hash_table_size(config->schedules.from_file);
     guint rules = config->alerts.rules->len;
     guint channels = config->alerts.channels->len;
     guint queues = g_hash_table_size(config->tasks.queues) - channels; /* each has its own */
-    printf("%s is valid: %u queue%s, %u rule%s, %u channel%s\n", path, queues, plural(queues),
-           rules, plural(rules), channels, plural(channels));
+    printf("%s is valid: %u queue%s, %u schedule%s, %u rule%s, %u channel%s\n", path, queues,
+           plural(queues), schedules, plural(schedules), rules, plural(rules), channels,
+           plural(channels));
 }
 
 int command_check(int argc, char **argv)

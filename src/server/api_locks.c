@@ -37,17 +37,11 @@ static bool check_access(struct call *call)
                           call->token->name);
 }
 
-static bool read_body(struct call *call, const struct field *fields, void *target)
-{
-    const struct json *body = fields_parse_body(call, 1);
-    return body && fields_read(call, body, fields, target, NULL);
-}
-
 static void acquire_lock(struct call *call)
 {
     struct acquire_request *ask = ARENA_NEW(&call->arena, struct acquire_request, 1);
     if (!check_access(call) || !call_admit_new_work(call) ||
-        !read_body(call, acquire_fields, ask) ||
+        !fields_read_body(call, acquire_fields, ask) ||
         !call_read_idempotency_key(call, &ask->idempotency.key)) {
         call_finish(call);
         return;
@@ -63,7 +57,7 @@ static void submit(struct call *call, const struct command_type *type, const str
 {
     struct lock_request *ask = ARENA_NEW(&call->arena, struct lock_request, 1);
     ask->name = call->name;
-    if (check_access(call) && read_body(call, fields, ask))
+    if (check_access(call) && fields_read_body(call, fields, ask))
         call_submit(call, &ask->request, type, shard_of(call->name));
     else
         call_finish(call);

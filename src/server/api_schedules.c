@@ -69,12 +69,6 @@ static const struct field backfill_fields[] = {
     { 0 },
 };
 
-static bool read_body(struct call *call, const struct field *fields, void *target)
-{
-    const struct json *body = fields_parse_body(call, 1);
-    return body && fields_read(call, body, fields, target, NULL);
-}
-
 /* Leaves *choice as it is if there is no word. */
 static bool read_choice(struct call *call, const char *what, const char *word,
                         const char *const *names, unsigned *choice)
@@ -103,7 +97,7 @@ static bool refuse_objection(struct call *call, const struct objection *objectio
 static bool read_spec(struct call *call, struct schedule_spec *spec)
 {
     struct draft draft = { .spec = SCHEDULE_SPEC_DEFAULT };
-    if (!read_body(call, schedule_fields, &draft) || !read_dialect(call, &draft) ||
+    if (!fields_read_body(call, schedule_fields, &draft) || !read_dialect(call, &draft) ||
         !read_choice(call, "Field 'missed'", draft.missed, missed_policy_names,
                      &draft.spec.missed) ||
         !read_choice(call, "Field 'overlap'", draft.overlap, overlap_policy_names,
@@ -114,8 +108,9 @@ static bool read_spec(struct call *call, struct schedule_spec *spec)
                               "Field 'queue' must be " QUEUE_NAME_RULE);
 
     *spec = draft.spec;
+    SCOPED_TIMING(timing);
     struct objection objection;
-    return schedule_spec_settle(spec, &call->config->schedules.zones, &objection) ||
+    return schedule_spec_settle(spec, &call->config->schedules.zones, &timing, &objection) ||
            refuse_objection(call, &objection);
 }
 
@@ -176,7 +171,7 @@ static void run_schedule(struct call *call)
 static bool read_range(struct call *call, struct schedule_request *ask)
 {
     ask->to_ms = TIMESTAMP_MS_MAX;
-    return read_body(call, backfill_fields, ask) &&
+    return fields_read_body(call, backfill_fields, ask) &&
            (ask->from_ms <= ask->to_ms || answer_problem(&call->answer, &problem_invalid_field,
                                                          "Field 'to' must not be before 'from'."));
 }
@@ -241,7 +236,7 @@ static void write_preview(GString *out, const struct draft *draft, const struct 
 static void preview(struct call *call)
 {
     struct draft draft = { .after_ms = g_get_real_time() / 1000, .count = PREVIEW_COUNT_USUAL };
-    if (read_body(call, preview_fields, &draft) && read_dialect(call, &draft)) {
+    if (fields_read_body(call, preview_fields, &draft) && read_dialect(call, &draft)) {
         SCOPED_TIMING(timing);
         struct objection objection;
         if (timing_init(&timing, &draft.spec.timing, &call->config->schedules.zones, &objection))

@@ -100,8 +100,21 @@ const struct setting config_schedule_table[] = {
     { 0 },
 };
 
-/* It is not held against the clock: a file that was good must not stop the server from starting
- * once a schedule's last year is over. */
+static bool settle(const struct config_value *value, struct schedule_spec *spec)
+{
+    SCOPED_TIMING(timing);
+    struct objection objection;
+    if (!schedule_spec_settle(spec, &value->reading->config->schedules.zones, &timing,
+                              &objection)) {
+        struct config_value member = config_value_member(value, objection.field);
+        return config_value_refuse(&member, "%s", objection.cause);
+    }
+    /* No fault, or a good file would stop the server from starting once a year is over. */
+    if (timing_next_ms(&timing, g_get_real_time() / 1000) == CRON_NEVER)
+        config_value_warn(value, "it will never fire again, since its last time has passed");
+    return true;
+}
+
 bool config_add_schedule(const struct config_value *value)
 {
     struct config *config = value->reading->config;
@@ -110,14 +123,9 @@ bool config_add_schedule(const struct config_value *value)
 
     struct schedule_spec *spec = ARENA_NEW(&config->arena, struct schedule_spec, 1);
     *spec = SCHEDULE_SPEC_DEFAULT;
-    if (!setting_read_table(config_schedule_table, value, spec))
+    if (!setting_read_table(config_schedule_table, value, spec) || !settle(value, spec))
         return false;
 
-    struct objection objection;
-    if (!schedule_spec_settle(spec, &config->schedules.zones, &objection)) {
-        struct config_value member = config_value_member(value, objection.field);
-        return config_value_refuse(&member, "%s", objection.cause);
-    }
     g_hash_table_insert(config->schedules.from_file, arena_text(&config->arena, value->key), spec);
     return true;
 }

@@ -183,9 +183,14 @@ bool fields_read(struct call *call, const struct json *object, const struct fiel
     return true;
 }
 
+bool fields_read_body(struct call *call, const struct field *fields, void *target)
+{
+    const struct json *body = fields_parse_body(call, 1);
+    return body && fields_read(call, body, fields, target, NULL);
+}
+
 bool fields_read_none(struct call *call)
 {
     static const struct field no_fields[] = { { 0 } };
-    const struct json *body = fields_parse_body(call, 1);
-    return body && fields_read(call, body, no_fields, NULL, NULL);
+    return fields_read_body(call, no_fields, NULL);
 }

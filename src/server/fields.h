@@ -42,6 +42,9 @@ struct place {
 bool fields_read(struct call *call, const struct json *object, const struct field *fields,
                  void *target, const struct place *place);
 
+/* For a body that is one object, with nothing below it to look into. */
+bool fields_read_body(struct call *call, const struct field *fields, void *target);
+
 /* For a route that takes no fields. */
 bool fields_read_none(struct call *call);
 

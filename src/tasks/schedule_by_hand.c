@@ -1,5 +1,6 @@
 /* The ticks that a person asks for: a run now, and the backfill of a range. Neither moves the
- * schedule on, and neither skips or replaces another tick: their tasks wait their turn. */
+ * schedule on, and neither skips or replaces another tick: their tasks wait their turn. They are
+ * due from now, since a queue would otherwise seem to be as far behind as the range is old. */
 #include "base/json_write.h"
 #include "base/timestamp.h"
 #include "tasks/queue.h"
@@ -21,7 +22,7 @@ static void apply_run(struct batch *batch, void *command)
     if (!schedule || !tasks_require_room(batch, &ask->request, (size_t)schedule->spec.shards))
         return;
 
-    const struct tick *tick = tick_fire(batch, schedule, TICK_MANUAL, batch->now_ms, 0);
+    const struct tick *tick = tick_fire(batch, schedule, TICK_MANUAL, batch->now_ms, batch->now_ms);
     tick_write_json(tick, batch_answer(batch, &ask->request, STATUS_CREATED));
     idempotency_record(batch, &ask->idempotency, &ask->request);
 }
@@ -74,7 +75,7 @@ static void apply_filling(struct batch *batch, void *command)
 
     for (size_t i = 0; i < filling->tick_count; i++)
         if (!tick_find(batch, ask->name, filling->ticks_ms[i]))
-            tick_fire(batch, schedule, TICK_BACKFILL, filling->ticks_ms[i], 0);
+            tick_fire(batch, schedule, TICK_BACKFILL, filling->ticks_ms[i], batch->now_ms);
 
     GString *out = batch_answer(batch, &ask->request, STATUS_OK);
     json_begin_object(out, NULL);

@@ -107,8 +107,8 @@ static void take_tick(struct batch *batch, const struct timing *timing, struct s
     if (overlaps && overlap_of(schedule, cause) == OVERLAP_REPLACE)
         tick_cancel_tasks(batch, last);
 
-    int64_t jitter_ms = draw_jitter_ms(batch, timing, schedule, tick_ms);
-    schedule->last_tick = tick_fire(batch, schedule, cause, tick_ms, jitter_ms)->row.number;
+    int64_t run_at_ms = tick_ms + draw_jitter_ms(batch, timing, schedule, tick_ms);
+    schedule->last_tick = tick_fire(batch, schedule, cause, tick_ms, run_at_ms)->row.number;
     schedule->last_ms = tick_ms;
 }
 

@@ -9,14 +9,12 @@ const char *const missed_policy_names[] = { "once", "all", "skip", NULL };
 const char *const overlap_policy_names[] = { "skip", "queue", "replace", NULL };
 
 bool schedule_spec_settle(struct schedule_spec *spec, const struct zone_source *zones,
-                          struct objection *objection)
+                          struct timing *timing, struct objection *objection)
 {
     spec->is_zone_implied = spec->timing.cron && !spec->timing.zone;
-
-    SCOPED_TIMING(timing);
-    if (!timing_init(&timing, &spec->timing, zones, objection))
+    if (!timing_init(timing, &spec->timing, zones, objection))
         return false;
-    if (timing_next_ms(&timing, 0) == CRON_NEVER)
+    if (timing_next_ms(timing, 0) == CRON_NEVER)
         return objection_set(objection, "cron", "it can never fire, since there is no such time");
     if (strlen(spec->payload) * (size_t)spec->shards > SCHEDULE_PAYLOAD_BYTES_MAX)
         return objection_set(objection, "payload",

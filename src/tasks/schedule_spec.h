@@ -53,10 +53,10 @@ struct schedule_settings {
     int64_t keep_ticks_ms;
 };
 
-/* Completes a spec whose fields are each within their own limits. False, with the objection set,
- * if it is not valid as a whole, or names no time at all. */
+/* Completes a spec whose fields are each within their own limits, and initialises its timing.
+ * False, with the objection set, if it is not valid as a whole, or names no time at all. */
 bool schedule_spec_settle(struct schedule_spec *spec, const struct zone_source *zones,
-                          struct objection *objection);
+                          struct timing *timing, struct objection *objection);
 
 /* Whether storing `wanted` over `stored` would change nothing. */
 bool schedule_spec_is_stored(const struct schedule_spec *wanted,

@@ -13,7 +13,7 @@ static const char *key_of(struct batch *batch, const struct schedule *schedule, 
 }
 
 const struct tick *tick_fire(struct batch *batch, const struct schedule *schedule,
-                             enum tick_cause cause, int64_t tick_ms, int64_t delay_ms)
+                             enum tick_cause cause, int64_t tick_ms, int64_t run_at_ms)
 {
     const struct schedule_spec *spec = &schedule->spec;
     struct tick *tick = tick_record(batch, (struct tick){ .schedule = schedule->name,
@@ -23,7 +23,7 @@ const struct tick *tick_fire(struct batch *batch, const struct schedule *schedul
                                                           .total = spec->shards });
     struct task_spec task_spec = {
         .payload = spec->payload,
-        .run_at_ms = tick_ms + delay_ms,
+        .run_at_ms = run_at_ms,
         .priority = spec->priority,
         .max_retries = spec->max_retries,
         .origin = { schedule->name, tick_ms, tick->row.number, .total = tick->total },

@@ -4,10 +4,10 @@
 #include "tasks/schedule.h"
 #include "tasks/tick.h"
 
-/* Makes the tick's record and its tasks, which fall due `delay_ms` after its time. The caller has
- * seen to it that the backlog has room, and that tick_find gives nothing for that time. */
+/* Makes the tick's record and its tasks. The caller has seen to it that the backlog has room and,
+ * unless the cause is TICK_MANUAL, that tick_find gives nothing for that time. */
 const struct tick *tick_fire(struct batch *batch, const struct schedule *schedule,
-                             enum tick_cause cause, int64_t tick_ms, int64_t delay_ms);
+                             enum tick_cause cause, int64_t tick_ms, int64_t run_at_ms);
 
 /* Cancels those of the tick's tasks that have not ended. */
 void tick_fetch_tasks(struct batch *batch, const struct tick *tick);

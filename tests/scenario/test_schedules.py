@@ -181,6 +181,14 @@ def test_a_schedule_keeps_the_zone_of_the_host_that_first_saved_it(server: Serve
     assert Schedule(server, "new").create(**FAR_OFF)["tz"] == "America/Chicago"
 
 
+def test_a_file_whose_schedule_has_ended_is_only_warned_of(server: Server) -> None:
+    server.start(schedules={"past": {"cron": "0 0 0 1 1 ? 2020", "queue": "jobs"}})
+    assert "next_tick" not in Schedule(server, "past").get()
+    result = server.run("check", "--config", server.config)
+    assert result.returncode == 0
+    assert "schedules.past: warning: it will never fire again" in result.stderr
+
+
 def test_a_payload_in_the_file_becomes_json(server: Server) -> None:
     server.config.write_text("""
         schedules:

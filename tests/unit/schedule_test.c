@@ -314,6 +314,10 @@ static void a_paused_stretch_is_backfilled_once(void)
     rig_restart(rig);
     g_assert_cmpint(backfill(rig, "2030-06-01T12:00:01Z", "2031-01-01T00:00:00Z"), ==, 1);
     ASSERT_TASKS(rig, "12:01 12:02 12:03 12:04");
+    ASSERT_QUERY(rig,
+                 "SELECT min(run_at_ms) FROM tasks WHERE tick_row IN (SELECT number FROM "
+                 "ticks WHERE cause = 'backfill')",
+                 rig->now.wall_ms);
 }
 
 static void a_backfill_that_comes_first_is_not_doubled_by_the_tick(void)
