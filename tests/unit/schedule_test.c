@@ -474,6 +474,21 @@ static void what_the_file_no_longer_says_never_fires(void)
     ASSERT_QUERY(rig, "SELECT count(*) FROM schedules", 0);
 }
 
+static void a_removed_schedule_does_not_fire_while_another_queue_loads(void)
+{
+    g_autoptr(rig_t) rig = rig_at(NOON, "schedules: {s: {queue: q, every: 1m},"
+                                        " large: {queue: other, cron: '@yearly', shards: 1000}}");
+    for (int i = 0; i < 5; i++) {
+        struct schedule_request run = { .name = "large" };
+        rig_submit(rig, &run.request, &schedule_run_command, run.name);
+        rig_settle(rig);
+        g_assert_cmpint(rig_reply(rig, &run.request).status, ==, STATUS_CREATED);
+    }
+    replace_config(rig, "");
+    pass_minutes(rig, 1);
+    ASSERT_QUERY(rig, "SELECT count(*) FROM tasks WHERE queue = 'q'", 0);
+}
+
 static void a_schedule_ends_with_its_last_year(void)
 {
     g_autoptr(rig_t) rig = rig_with(NOON, "cron: 0 5 12 1 6 ? 2030, tz: UTC");
@@ -564,6 +579,7 @@ int main(int argc, char **argv)
     ADD(a_change_of_queue_that_fails_leaves_one_schedule);
     ADD(a_backfill_may_share_its_batch_with_a_change);
     ADD(what_the_file_no_longer_says_never_fires);
+    ADD(a_removed_schedule_does_not_fire_while_another_queue_loads);
     ADD(a_schedule_ends_with_its_last_year);
     ADD(a_zone_that_the_host_lacks_stops_the_schedule_until_it_is_back);
     ADD(history_is_kept_while_a_tick_runs_and_a_while_after);
