@@ -88,9 +88,10 @@ static void put(void *actor)
     struct schedule_request *request = exchange->request;
     request->spec = schedule->spec;
 
+    SCOPED_TIMING(timing);
     struct objection objection;
     g_assert_true(schedule_spec_settle(
-        &request->spec, &exchange->world->node->rig->config->schedules.zones, &objection));
+        &request->spec, &exchange->world->node->rig->config->schedules.zones, &timing, &objection));
     exchange_send(exchange, "save %s", schedule->ledger.name);
 }
 
