@@ -1,8 +1,12 @@
 """`detent task` and `detent queue`."""
 
 import json
+import subprocess
 from pathlib import Path
 
+import pytest
+
+from scripts.detent import BINARY
 from tests.scenario.harness.server import Server
 from tests.scenario.harness.shell import Shell, read_table
 from tests.scenario.harness.tasks import Queue, ids
@@ -103,6 +107,32 @@ def test_retry_takes_one_task_or_all_that_match(server: Server, shell: Shell, jo
     assert shell.output("task retry jobs --status retry_not_needed") == "Retried 1 task.\n"
     assert jobs.counts() == {"PENDING": 2, "FAILED": 2}
     assert shell.output("task retry jobs --all") == "Retried 2 tasks.\n"
+
+
+def test_a_retry_that_is_stopped_says_how_far_it_got(
+        server: Server, shell: Shell, jobs: Queue) -> None:
+    server.start(limits={"backlog": 1000})
+    for failed_count in (600, 1200):
+        jobs.post([{"max_retries": 0}] * 600).expect(200)
+        jobs.lease(max=600, ttl="1ms")
+        jobs.await_counts(FAILED=failed_count)
+    complaint = shell.refusal(4, "task retry jobs --all")
+    assert "BACKLOG_FULL" in complaint and complaint.endswith("Retried 1000 tasks before that.\n")
+    assert jobs.counts() == {"PENDING": 1000, "FAILED": 200}
+
+
+def test_a_list_that_breaks_off_is_not_json(server: Server, shell: Shell, jobs: Queue) -> None:
+    server.start()
+    jobs.post([{}] * 1001).expect(200)
+    with subprocess.Popen([BINARY, "task", "list", "jobs", "--json"], env=shell.environment,
+                          stdout=subprocess.PIPE) as lister:
+        assert lister.stdout
+        start = lister.stdout.read(1)  # the pipe cannot hold the rest of the first page
+        server.stop()
+        printed = start + lister.stdout.read()
+    assert (lister.returncode, printed.count(b'"id"')) == (4, 1000)
+    with pytest.raises(json.JSONDecodeError):
+        json.loads(printed)
 
 
 def test_a_queue_is_paused_shown_and_resumed(server: Server, shell: Shell, jobs: Queue) -> None:
