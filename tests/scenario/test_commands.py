@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from scripts.detent import BINARY
+from tests.scenario.harness.certificates import Authority
 from tests.scenario.harness.disks import FaultyDisk
 from tests.scenario.harness.server import Server
 from tests.scenario.harness.shell import Shell
@@ -93,6 +94,22 @@ def test_the_server_and_the_token_can_be_named_by_options(server: Server, shell:
     assert "'not a URL' is not a server's URL" in shell.refusal(1, "queue list")
     assert shell.json("queue list", "--url", server.url, "--data", str(server.data)) == {
         "queues": []}
+
+
+def test_https_needs_a_certificate_that_is_trusted_and_for_that_name(
+        server: Server, shell: Shell, tmp_path: Path) -> None:
+    authority = Authority(tmp_path)
+    authority.secure(server)
+    server.start()
+    shell.environment["DETENT_URL"] = server.url
+    assert "is not trusted" in shell.refusal(1, "queue list")
+    shell.environment["DETENT_CA_FILE"] = str(tmp_path / "missing.pem")
+    assert "cannot be read" in shell.refusal(1, "queue list")
+
+    shell.environment["DETENT_CA_FILE"] = str(authority.root)
+    assert shell.json("queue list") == {"queues": []}
+    other_name = server.url.replace("127.0.0.1", "localhost")
+    assert "for another name" in shell.refusal(1, "queue list --url", other_name)
 
 
 def test_output_that_cannot_be_written_is_a_failure(server: Server, shell: Shell) -> None:
