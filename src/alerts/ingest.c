@@ -15,6 +15,7 @@ struct event_batch {
     int64_t received_ms;
     const char *sender;
     const char *zone;
+    const char *charset; /* NULL for UTF-8 */
     enum event_format format;
     int64_t event_count;
     int64_t first_ms;
@@ -34,6 +35,7 @@ static const struct column columns[] = {
     COLUMN(struct event_batch, received_ms, COLUMN_TIME),
     COLUMN(struct event_batch, sender, COLUMN_TEXT),
     COLUMN(struct event_batch, zone, COLUMN_TEXT),
+    COLUMN(struct event_batch, charset, COLUMN_TEXT),
     COLUMN(struct event_batch, format, COLUMN_CHOICE, .choices = format_names),
     COLUMN(struct event_batch, event_count, COLUMN_INTEGER),
     COLUMN(struct event_batch, first_ms, COLUMN_INTEGER),
@@ -55,6 +57,7 @@ static void store_events(struct batch *batch, const struct ingest_request *inges
         .received_ms = ingest->origin.received_ms,
         .sender = ingest->origin.sender,
         .zone = g_time_zone_get_identifier(ingest->origin.zone),
+        .charset = ingest->origin.charset,
         .format = ingest->origin.format,
         .event_count = ingest->intake.event_count,
         .first_ms = ingest->intake.first_ms,
@@ -95,6 +98,8 @@ static void apply_ingest(struct batch *batch, void *command)
     GString *out = batch_answer(batch, &ingest->request, STATUS_ACCEPTED);
     json_begin_object(out, NULL);
     json_put_integer(out, "accepted", ingest->intake.event_count);
+    if (ingest->intake.clamped_count > 0)
+        json_put_integer(out, "clamped", ingest->intake.clamped_count);
     json_end_object(out);
     idempotency_record(batch, &ingest->idempotency, &ingest->request);
 }

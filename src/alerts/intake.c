@@ -77,7 +77,7 @@ static void add_hit(struct sorter *sorter, const struct rule *rule, const struct
     if (sorter->event_json->len == 0)
         event_write_json(event, sorter->event_json);
 
-    /* A date in the future would hold an alert open until then. */
+    /* The reader leaves a clock that is only a little ahead as it is. */
     struct hit hit = { CLAMP(event->time_ms, 0, sorter->received_ms), event->weight,
                        sorter->event_json->str };
     hit_pack(ensure_parcel(sorter, rule, group_fields)->message, &hit);
@@ -103,6 +103,8 @@ static bool sort_event(const struct event *event, void *context, GError **error)
     struct sorter *sorter = context;
     struct intake *intake = sorter->intake;
     intake->event_count++;
+    intake->clamped_count += event->is_clamped;
+    intake->undecoded_count += !event->is_decoded;
     intake->first_ms = MIN(intake->first_ms, event->time_ms);
     intake->last_ms = MAX(intake->last_ms, event->time_ms);
 
@@ -145,8 +147,13 @@ bool intake_init(struct intake *intake, struct bytes text, const struct event_or
         .event_json = event_json,
     };
 
+    /* A date in the future would hold an alert open until then. */
+    struct event_origin reading = *origin;
+    reading.clamps_future = true;
+    reading.decoders = settings->decoders;
+
     g_autoptr(GError) error = NULL;
-    if (!event_read_all(text, origin, sort_event, &sorter, &error))
+    if (!event_read_all(text, &reading, sort_event, &sorter, &error))
         return answer_problem(answer,
                               sorter.is_past_limit ? &problem_too_large : &problem_invalid_event,
                               "No event of the body was taken: %s.", error->message);

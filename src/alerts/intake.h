@@ -20,6 +20,8 @@ struct parcel {
 struct intake {
     int64_t event_count;
     int64_t ungrouped_count; /* matches that lack a field of their rule's `by` */
+    int64_t clamped_count;
+    int64_t undecoded_count;
     int64_t first_ms;
     int64_t last_ms;
     bool has_critical;
@@ -29,7 +31,7 @@ struct intake {
 };
 
 /* False, with the refusal in *answer, if the text is malformed or past a limit. Either way the
- * caller calls intake_deinit. */
+ * caller calls intake_deinit. The decoders are those of the settings, whatever the origin's. */
 bool intake_init(struct intake *intake, struct bytes text, const struct event_origin *origin,
                  const struct alert_settings *settings, struct answer *answer);
 

@@ -45,6 +45,7 @@ struct channel {
 struct alert_settings {
     GPtrArray *rules;    /* of struct rule */
     GPtrArray *channels; /* of struct channel */
+    GPtrArray *decoders; /* of struct custom_decoder */
     int64_t keep_alerts_ms;
     int64_t keep_events_ms;
 };

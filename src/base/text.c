@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <stdint.h>
+
 bool text_is_plain(struct bytes bytes)
 {
     for (size_t i = 0; i < bytes.length; i++)
@@ -17,9 +19,24 @@ static char *copy_cut(struct arena *arena, struct bytes valid, size_t bytes_max)
     return arena_copy(arena, valid);
 }
 
+/* Nearly all of a log is ASCII, and GLib checks a byte at a time. This skips eight at a time, while
+ * none is NUL or has its top bit set. */
+static bool is_valid_text(struct bytes bytes)
+{
+    const uint64_t ones = UINT64_MAX / 0xFF;
+    size_t checked = 0;
+    for (uint64_t word; checked + sizeof word <= bytes.length; checked += sizeof word) {
+        memcpy(&word, bytes.data + checked, sizeof word);
+        if ((word | (word - ones)) & ones * 0x80)
+            break;
+    }
+    return bytes.length == 0 ||
+           g_utf8_validate_len(bytes.data + checked, bytes.length - checked, NULL);
+}
+
 char *text_repair(struct arena *arena, struct bytes bytes, size_t bytes_max)
 {
-    if (g_utf8_validate_len(bytes.data, bytes.length, NULL))
+    if (is_valid_text(bytes))
         return copy_cut(arena, bytes, bytes_max);
 
     g_autofree char *valid = g_utf8_make_valid(bytes.data, (gssize)bytes.length);

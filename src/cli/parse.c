@@ -1,13 +1,21 @@
 /* `detent parse`: shows the events that a server would make of a log. */
+#include "base/charset.h"
 #include "base/error.h"
 #include "base/zone.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
 #include "cli/log_input.h"
+#include "server/config.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+struct options {
+    char *config;
+    char *zone;
+    char *charset;
+};
 
 static bool append_event(const struct event *event, void *out, G_GNUC_UNUSED GError **error)
 {
@@ -16,41 +24,65 @@ static bool append_event(const struct event *event, void *out, G_GNUC_UNUSED GEr
     return true;
 }
 
-static bool print_batch(const struct log_batch *batch, void *zone, GError **error)
+static bool print_batch(const struct log_batch *batch, void *context, GError **error)
 {
-    struct event_origin origin = { .format = batch->format,
-                                   .zone = zone,
-                                   .received_ms = g_get_real_time() / 1000 };
+    struct event_origin *origin = context;
+    origin->format = batch->format;
+    origin->received_ms = g_get_real_time() / 1000;
+
     g_autoptr(GString) out = g_string_new(NULL);
-    if (!event_read_all(batch->text, &origin, append_event, out, error))
+    if (!event_read_all(batch->text, origin, append_event, out, error))
         return false;
     if (fputs(out->str, stdout) == EOF || fflush(stdout) == EOF)
         return error_set(error, "cannot write its events: %s", g_strerror(errno));
     return true;
 }
 
+static bool parse_log(const char *file, const struct options *options, GError **error)
+{
+    if (options->charset && !charset_check(options->charset, error))
+        return false;
+    g_autoptr(GTimeZone) zone =
+        options->zone ? zone_open(options->zone, error) : g_time_zone_new_local();
+    g_autoptr(config_t) config = zone ? config_load(options->config, error) : NULL;
+    if (!config)
+        return false;
+
+    struct event_origin origin = { .zone = zone,
+                                   .charset = options->charset,
+                                   .decoders = config->alerts.decoders };
+    return log_input_read(file, print_batch, &origin, error);
+}
+
 int command_parse(int argc, char **argv)
 {
-    g_autofree char *zone_name = NULL;
-    const GOptionEntry options[] = {
-        { "tz", 0, 0, G_OPTION_ARG_STRING, &zone_name,
+    struct options options = { 0 };
+    const GOptionEntry entries[] = {
+        { "config", 0, 0, G_OPTION_ARG_FILENAME, &options.config,
+          "A configuration whose decoders to use", "FILE" },
+        { "tz", 0, 0, G_OPTION_ARG_STRING, &options.zone,
           "The zone of times without an offset (default: this host's)", "ZONE" },
+        { "charset", 0, 0, G_OPTION_ARG_STRING, &options.charset,
+          "The log's character set, such as GBK or Latin-1 (default: UTF-8)", "NAME" },
         { 0 },
     };
     const struct cli_syntax syntax = {
         .operands = "[FILE]",
         .summary = "Prints the events in a log, one JSON object a line. Without FILE, or with -,\n"
                    "it reads standard input.",
-        .examples = "Example:\n  detent parse /var/log/auth.log --tz Europe/Berlin\n",
-        .options = options,
+        .examples = "Examples:\n"
+                    "  detent parse /var/log/auth.log --tz Europe/Berlin\n"
+                    "  journalctl -o json -n 10 | detent parse --config detent.yaml\n",
+        .options = entries,
         .operands_max = 1,
     };
-    if (!cli_parse(&syntax, &argc, &argv))
-        return EXIT_USAGE;
-
+    int status = EXIT_USAGE;
     g_autoptr(GError) error = NULL;
-    g_autoptr(GTimeZone) zone = zone_name ? zone_open(zone_name, &error) : g_time_zone_new_local();
-    if (!zone || !log_input_read(argc > 1 ? argv[1] : "-", print_batch, zone, &error))
-        return cli_fail(error);
-    return EXIT_SUCCESS;
+    if (cli_parse(&syntax, &argc, &argv))
+        status =
+            parse_log(argc > 1 ? argv[1] : "-", &options, &error) ? EXIT_SUCCESS : cli_fail(error);
+    g_free(options.config);
+    g_free(options.zone);
+    g_free(options.charset);
+    return status;
 }

@@ -1,5 +1,6 @@
 /* `detent send`: ships a log to a server. Each batch has its own idempotency key, so repeating a
  * request whose answer was lost doubles nothing. */
+#include "base/charset.h"
 #include "base/error.h"
 #include "base/zone.h"
 #include "cli/cli.h"
@@ -14,26 +15,50 @@
 struct options {
     struct client_options server;
     char *zone;
+    char *charset;
 };
 
 struct shipment {
     struct client *client;
     const char *path;
+    const char *charset;
     const char *run_id; /* sets this run's keys apart from those of any other */
     size_t batch_count;
     int64_t accepted_count;
+    int64_t clamped_count;
     size_t accepted_line_count;
     bool is_batch_in_doubt;
 };
+
+static bool read_count(const struct json *answer, const char *name, int64_t *count)
+{
+    const struct json *member = json_member(answer, name);
+    return member && json_get_integer(member, count) && *count >= 0 && *count <= INT32_MAX;
+}
+
+/* Told at the first, since a pipe may never end. */
+static void count_clamped(struct shipment *shipment, const struct json *answer)
+{
+    int64_t count = 0;
+    if (!read_count(answer, "clamped", &count))
+        return;
+    if (shipment->clamped_count == 0)
+        cli_tell("warning: events dated in the future all count as happening now, which can raise "
+                 "false alerts; if the log is from another time zone, name that with --tz");
+    shipment->clamped_count += count;
+}
 
 static bool send_batch(const struct log_batch *batch, void *context, GError **error)
 {
     struct shipment *shipment = context;
     g_autofree char *key = g_strdup_printf("%s-%zu", shipment->run_id, ++shipment->batch_count);
+    g_autofree char *content_type =
+        g_strconcat(batch->format == EVENT_FORMAT_JSON ? "application/json" : "text/plain",
+                    shipment->charset ? "; charset=" : NULL, shipment->charset, NULL);
     struct client_request request = {
         .method = "POST",
         .path = shipment->path,
-        .content_type = batch->format == EVENT_FORMAT_JSON ? "application/json" : "text/plain",
+        .content_type = content_type,
         .idempotency_key = key,
         .body = batch->text,
         .patience_ms = CLIENT_PATIENCE_MS,
@@ -43,11 +68,11 @@ static bool send_batch(const struct log_batch *batch, void *context, GError **er
         shipment->is_batch_in_doubt = client_last_failure(shipment->client).is_in_doubt;
         return false;
     }
-    const struct json *accepted = json_member(answer, "accepted");
     int64_t count = 0;
-    if (!accepted || !json_get_integer(accepted, &count) || count < 0 || count > INT32_MAX)
+    if (!read_count(answer, "accepted", &count))
         return error_set(error, "the server's answer does not say how many events it accepted");
 
+    count_clamped(shipment, answer);
     shipment->accepted_count += count;
     shipment->accepted_line_count += batch->line_count;
     return true;
@@ -87,18 +112,25 @@ static char *events_path(const char *chosen_zone, GError **error)
 static int send_log(const char *file, const struct options *options)
 {
     g_autoptr(GError) error = NULL;
+    if (options->charset && !charset_check(options->charset, &error))
+        return cli_fail(error);
     g_autofree char *path = events_path(options->zone, &error);
     struct client *client = path ? client_open(&options->server, &error) : NULL;
     if (!client)
         return cli_fail(error);
 
     g_autofree char *run_id = g_uuid_string_random();
-    struct shipment shipment = { .client = client, .path = path, .run_id = run_id };
+    struct shipment shipment = {
+        .client = client, .path = path, .charset = options->charset, .run_id = run_id
+    };
     bool is_sent = log_input_read(file, send_batch, &shipment, &error);
     client_close(client);
     if (is_sent) {
-        printf("%" PRId64 " %s accepted\n", shipment.accepted_count,
+        printf("%" PRId64 " %s accepted", shipment.accepted_count,
                events_noun(shipment.accepted_count));
+        if (shipment.clamped_count > 0)
+            printf(", %" PRId64 " dated in the future", shipment.clamped_count);
+        putchar('\n');
         return EXIT_SUCCESS;
     }
     int status = cli_fail(error);
@@ -114,6 +146,8 @@ int command_send(int argc, char **argv)
         CLIENT_OPTION_ENTRIES(&options.server),
         { "tz", 0, 0, G_OPTION_ARG_STRING, &options.zone,
           "The zone of times without an offset (default: this host's)", "ZONE" },
+        { "charset", 0, 0, G_OPTION_ARG_STRING, &options.charset,
+          "The log's character set, such as GBK or Latin-1 (default: UTF-8)", "NAME" },
         { 0 },
     };
     const struct cli_syntax syntax = {
@@ -131,5 +165,6 @@ int command_send(int argc, char **argv)
     int status = cli_parse(&syntax, &argc, &argv) ? send_log(argv[1], &options) : EXIT_USAGE;
     client_options_deinit(&options.server);
     g_free(options.zone);
+    g_free(options.charset);
     return status;
 }

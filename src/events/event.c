@@ -13,12 +13,16 @@ struct event_field *event_find(const struct event *event, const char *name)
     return NULL;
 }
 
-const char *event_get(const struct event *event, const char *name)
+const char *event_field_text(const struct event_field *field)
 {
-    const struct event_field *field = event_find(event, name);
     if (!field || (field->is_literal && g_str_equal(field->value, "null")))
         return NULL;
     return field->value;
+}
+
+const char *event_get(const struct event *event, const char *name)
+{
+    return event_field_text(event_find(event, name));
 }
 
 void event_write_json(const struct event *event, GString *out)

@@ -9,8 +9,14 @@ enum {
     EVENT_WEIGHT_MAX = 1000000,
     EVENT_LINE_BYTES_MAX = 64 * 1024,  /* a longer log line is cut */
     EVENT_JSON_BYTES_MAX = 256 * 1024, /* a larger JSON event is refused, as for the next two */
-    EVENT_JSON_FIELDS_MAX = 1000,
+    EVENT_OWN_FIELDS_MAX = 1000,
     EVENT_NAME_BYTES_MAX = 256, /* of a field's whole, dotted name */
+
+    /* An array that nests deeper is kept as a string. Alerts and notifications wrap an event in a
+     * few more levels, and must stay readable, by us and by their receivers. */
+    EVENT_VALUE_DEPTH_MAX = 16,
+
+    EVENT_DECODED_FIELDS_MAX = 64, /* a custom decoder's groups in one pattern, or fixed fields */
 };
 
 struct event_field {
@@ -20,11 +26,16 @@ struct event_field {
 };
 
 struct event {
-    int64_t time_ms; /* as the event gives it, even in the future; else when it was received */
+    int64_t time_ms; /* as the event gives it; else when it was received */
     int64_t weight;  /* how many occurrences it stands for; at least 1 */
     struct event_field *fields;
     size_t field_count;
+    bool is_clamped; /* its time lay in the future, and gave way to when it was received */
+    bool is_decoded; /* it is JSON, or a format or a decoder knew its message */
 };
+
+/* The value as text, or NULL if there is no field or it is JSON's null. */
+const char *event_field_text(const struct event_field *field);
 
 /* The field of that name, or NULL. */
 struct event_field *event_find(const struct event *event, const char *name);

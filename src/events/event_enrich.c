@@ -1,80 +1,170 @@
 #include "events/event_enrich.h"
 
+#include "base/duration.h"
 #include "base/timestamp.h"
-#include "events/address.h"
+#include "events/cef.h"
+#include "events/common_fields.h"
+#include "events/custom_decoder.h"
+#include "events/decoders.h"
+#include "events/device_log.h"
+#include "events/json_event.h"
+#include "events/json_sources.h"
+#include "events/key_value.h"
 #include "events/scan.h"
-#include "events/sshd.h"
 
-static const struct decoder {
+enum {
+    CLOCK_DRIFT_MS_MAX = MINUTE_MS /* a time that is no further ahead is not worth a report */
+};
+
+static const struct {
     const char *program;
-    void (*decode)(struct event_draft *draft, const char *message);
+    message_decoder *decode;
 } decoders[] = {
     { "sshd", sshd_decode },
     { "sshd-session", sshd_decode }, /* since OpenSSH 9.8 */
     { "sshd-auth", sshd_decode },    /* since 10.0 */
+    { "kernel", netfilter_decode },
+    { "ulogd", netfilter_decode },
+    { "", netfilter_decode }, /* as dmesg prints it */
+    { "filterlog", pfsense_filter_decode },
+    { "php-fpm", pfsense_login_decode },
+    { "sudo", sudo_decode },
 };
 
-static void set_text(struct event_draft *draft, const char *name, const char *text)
-{
-    event_draft_set(draft, (struct event_field){ name, arena_text(&draft->arena, text) });
-}
-
 /* rsyslog folds a run of equal messages into one, which would hide them from a threshold. */
-static void unwrap_repeats(struct event_draft *draft)
+static const char *unwrap_repeats(struct event_draft *draft)
 {
-    const char *rest = event_get(&draft->event, "message");
+    const char *message = event_draft_get(draft, "message");
+    const char *rest = message;
     int64_t count = 0;
     if (!(rest && scan_literal(&rest, "message repeated ") &&
           scan_number(&rest, 1, SCAN_DIGITS_MAX, &count) && scan_literal(&rest, " times: [") &&
           g_str_has_suffix(rest, "]")))
-        return;
+        return message;
 
-    char *inner = arena_copy(&draft->arena, (struct bytes){ rest, strlen(rest) - 1 });
-    event_draft_set(draft, (struct event_field){ "message", g_strstrip(inner) });
-    if (!event_get(&draft->event, "event.weight")) {
-        draft->event.weight = CLAMP(count, 1, EVENT_WEIGHT_MAX);
-        event_draft_offer_count(draft, "event.weight", draft->event.weight);
-    }
+    char *inner = g_strstrip(arena_copy(&draft->arena, (struct bytes){ rest, strlen(rest) - 1 }));
+    event_draft_set(draft, (struct event_field){ "message", inner });
+    event_draft_offer_weight(draft, count);
+    return inner;
 }
 
-static void decode(struct event_draft *draft)
+static void map_json(struct event_draft *draft)
 {
-    const char *program = event_get(&draft->event, "process.name");
-    const char *message = event_get(&draft->event, "message");
-    /* A decoder trusts the end of a message, and whoever pads one chooses where it is cut. */
-    if (!program || !message || event_get(&draft->event, "log.truncated"))
+    if (journal_map(draft) || suricata_map(draft) || wazuh_map(draft) || falco_map(draft) ||
+        windows_map(draft))
         return;
+    event_draft_offer_time_text(draft, event_draft_get(draft, "timestamp"));
+    event_draft_offer_time_text(draft, event_draft_get(draft, "time"));
+}
+
+/* The object is the event, and the header only fills its gaps: Wazuh's manager, for one, sends
+ * what happened on other hosts. */
+static bool read_json_message(struct event_draft *draft, const char *message)
+{
+    if (scan_literal(&message, "@cee:"))
+        scan_spaces(&message);
+    if (*message != '{' || !g_str_has_suffix(message, "}"))
+        return false;
+
+    struct event_wrapping header = event_draft_set_aside(draft);
+    g_autoptr(GError) error = NULL;
+    bool is_read = json_event_read(draft, bytes_of(message), &error);
+    if (is_read)
+        map_json(draft);
+    else
+        event_draft_set_aside(draft);
+    event_draft_offer_wrapping(draft, &header);
+    if (error)
+        event_draft_offer_copy(draft, "error.message", bytes_of(error->message));
+    return is_read;
+}
+
+static bool run_builtin_decoders(struct event_draft *draft, const char *program,
+                                 const char *message)
+{
+    if (pam_decode(draft, message))
+        return true;
+    if (*message == '%' || *program == '%')
+        return device_log_decode(draft, program, message);
 
     for (size_t i = 0; i < G_N_ELEMENTS(decoders); i++)
-        if (g_str_equal(program, decoders[i].program))
-            decoders[i].decode(draft, message);
+        if (*program == *decoders[i].program && g_str_equal(program, decoders[i].program))
+            return decoders[i].decode(draft, message);
+    return false;
 }
 
-/* One address has many spellings, and would else be counted as many sources. */
-static void settle_source(struct event_draft *draft)
+static const char *program_of(const struct event_draft *draft)
 {
-    const char *text = event_get(&draft->event, "source.ip");
-    if (!text)
-        text = event_get(&draft->event, "source.address");
+    const char *program = event_draft_get(draft, "process.name");
+    return program ? program : "";
+}
 
-    struct address address;
-    if (text && address_parse(bytes_of(text), &address))
-        set_text(draft, "source.ip", address_format(&address).text);
+/* A custom decoder may find a program and its message behind a header that we do not know. */
+static bool run_decoders(struct event_draft *draft, const char *message, const GPtrArray *custom)
+{
+    const char *program = program_of(draft);
+    if (!custom || !custom_decoders_run(custom, draft, program, message))
+        return run_builtin_decoders(draft, program, message);
+
+    run_builtin_decoders(draft, program_of(draft), event_draft_get(draft, "message"));
+    return true;
+}
+
+/* Only a log line's message is looked into for a format. A JSON event has named its own fields. */
+static bool decode(struct event_draft *draft, const GPtrArray *custom, bool is_line)
+{
+    const char *message = unwrap_repeats(draft);
+    /* A decoder trusts the end of a message, and whoever pads one chooses where it is cut. */
+    if (!message || event_draft_get(draft, "log.truncated"))
+        return false;
+
+    bool has_format = is_line && (read_json_message(draft, message) || cef_read(draft, message) ||
+                                  key_value_read(draft, message));
+    if (has_format)
+        message = event_draft_get(draft, "message");
+    return run_decoders(draft, message, custom) || has_format;
 }
 
 static void settle_device(struct event_draft *draft, const char *sender)
 {
-    const char *host = event_get(&draft->event, "host.name");
+    const char *host = event_draft_get(draft, "host.name");
     const char *device = host && *host ? host : sender;
     if (device)
         event_draft_offer(draft, "device.id", device);
 }
 
-void event_enrich(struct event_draft *draft, const char *sender)
+static void settle_time(struct event_draft *draft, const struct event_origin *origin)
 {
-    unwrap_repeats(draft);
-    decode(draft);
-    settle_source(draft);
-    settle_device(draft, sender);
-    set_text(draft, "@timestamp", timestamp_format(draft->event.time_ms).text);
+    struct event *event = &draft->event;
+    if (origin->clamps_future && event->time_ms > origin->received_ms + CLOCK_DRIFT_MS_MAX) {
+        event_draft_set_copy(draft, "event.logged_at", timestamp_format(event->time_ms).text);
+        event->time_ms = origin->received_ms;
+        event->is_clamped = true;
+    }
+    event_draft_set_copy(draft, "@timestamp", timestamp_format(event->time_ms).text);
+}
+
+static void settle(struct event_draft *draft, const struct event_origin *origin)
+{
+    common_settle_addresses(draft);
+    settle_device(draft, origin->sender);
+    settle_time(draft, origin);
+}
+
+void event_enrich_line(struct event_draft *draft, const struct event_origin *origin)
+{
+    draft->event.is_decoded = decode(draft, origin->decoders, true);
+    settle(draft, origin);
+}
+
+void event_enrich_json(struct event_draft *draft, const struct event_origin *origin)
+{
+    if (!event_draft_get(draft, "message") && journal_map(draft)) {
+        event_enrich_line(draft, origin);
+        return;
+    }
+    map_json(draft);
+    decode(draft, origin->decoders, false);
+    draft->event.is_decoded = true;
+    settle(draft, origin);
 }

@@ -1,5 +1,6 @@
 #include "events/event_reader.h"
 
+#include "base/charset.h"
 #include "base/error.h"
 #include "base/json_read.h"
 #include "base/lines.h"
@@ -12,7 +13,6 @@ struct reader {
     const struct event_origin *origin;
     event_visitor *visit;
     void *context;
-    struct log_calendar calendar;
     struct event_draft draft;
 };
 
@@ -55,21 +55,25 @@ static struct bytes trim(struct bytes line)
 
 static bool read_json(struct reader *reader, struct bytes text, GError **error)
 {
-    event_draft_begin(&reader->draft, reader->origin->received_ms);
-    return json_event_read(&reader->draft, text, &reader->calendar, error);
+    event_draft_begin(&reader->draft);
+    if (!json_event_read(&reader->draft, text, error))
+        return false;
+    event_enrich_json(&reader->draft, reader->origin);
+    return true;
 }
 
 static void read_text(struct reader *reader, struct bytes line)
 {
     struct event_draft *draft = &reader->draft;
-    event_draft_begin(draft, reader->origin->received_ms);
+    event_draft_begin(draft);
 
     bool is_too_long = line.length > EVENT_LINE_BYTES_MAX;
     const char *text =
         text_repair(&draft->arena, line, is_too_long ? EVENT_LINE_BYTES_MAX : SIZE_MAX);
-    event_draft_offer(draft, "message", syslog_header_read(draft, text, &reader->calendar));
+    event_draft_offer(draft, "message", syslog_header_read(draft, text));
     if (is_too_long)
         event_draft_set(draft, (struct event_field){ "log.truncated", "true", .is_literal = true });
+    event_enrich_line(draft, reader->origin);
 }
 
 /* One odd line must not cost a log its others, so a line that fails as JSON is kept as text. */
@@ -86,7 +90,6 @@ static void read_log_line(struct reader *reader, struct bytes line)
 
 static bool visit_draft(struct reader *reader, GError **error)
 {
-    event_enrich(&reader->draft, reader->origin->sender);
     return reader->visit(&reader->draft.event, reader->context, error);
 }
 
@@ -152,8 +155,13 @@ bool event_read_all(struct bytes text, const struct event_origin *origin, event_
     if (!event_check_encoding(text, error))
         return false;
 
+    g_autoptr(GString) converted = NULL;
+    if (!charset_is_utf8(origin->charset)) {
+        converted = charset_convert(text_skip_byte_order_mark(text), origin->charset);
+        text = (struct bytes){ converted->str, converted->len };
+    }
     struct reader reader = { .origin = origin, .visit = visit, .context = context };
-    log_calendar_init(&reader.calendar, origin->zone, origin->received_ms);
+    event_draft_init(&reader.draft, origin->zone, origin->received_ms);
     bool is_read = origin->format == EVENT_FORMAT_JSON ? read_document(&reader, text, error)
                                                        : read_lines(&reader, text, error);
     event_draft_deinit(&reader.draft);

@@ -16,6 +16,10 @@ struct event_origin {
     const char *sender;  /* the device of an event that names no host; may be NULL */
     GTimeZone *zone;     /* of times without an offset */
     int64_t received_ms; /* settles a date without a year, and stands in for a missing time */
+    const char *charset; /* one that has passed charset_check; NULL for UTF-8 */
+
+    const GPtrArray *decoders; /* of struct custom_decoder; may be NULL */
+    bool clamps_future; /* a time well after `received_ms` gives way to that: see `is_clamped` */
 };
 
 /* The event lasts until this returns. To stop the reading, set *error and return false. */

@@ -10,50 +10,46 @@ enum {
     QUOTED_BYTES_MAX = 60 /* of a name or value in an error */
 };
 
-struct flattening {
-    struct event_draft *draft;
-    GHashTable *fields; /* by name; a search of the draft for each name would be quadratic */
-};
-
-/* Without the white space between tokens, which could break the event's line. */
-static const char *compact(struct arena *arena, struct bytes json)
+/* Keeps the value without the white space between tokens, which could break the event's line. */
+static struct event_field literal_field(struct arena *arena, const char *name, struct bytes json)
 {
-    char *result = ARENA_NEW(arena, char, json.length + 1);
+    char *compact = ARENA_NEW(arena, char, json.length + 1);
     size_t length = 0;
     bool is_in_string = false;
+    int depth = 0;
+    bool is_shallow = true;
     for (size_t i = 0; i < json.length; i++) {
-        if (json.data[i] == '"')
+        char byte = json.data[i];
+        if (byte == '"')
             is_in_string = !is_in_string;
-        else if (json.data[i] == '\\')
-            result[length++] = json.data[i++];
-        if (is_in_string || !g_ascii_isspace(json.data[i]))
-            result[length++] = json.data[i];
+        else if (byte == '\\')
+            compact[length++] = json.data[i++];
+        else if (!is_in_string)
+            depth += (byte == '[' || byte == '{') - (byte == ']' || byte == '}');
+
+        is_shallow = is_shallow && depth <= EVENT_VALUE_DEPTH_MAX;
+        if (is_in_string || !g_ascii_isspace(byte))
+            compact[length++] = json.data[i];
     }
-    return result;
+    return (struct event_field){ name, compact, .is_literal = is_shallow };
 }
 
 static struct event_field field_of(struct arena *arena, const char *name, const struct json *value)
 {
     if (value->type == JSON_STRING)
         return (struct event_field){ name, text_repair(arena, value->string, SIZE_MAX) };
-    return (struct event_field){ name, compact(arena, value->raw), .is_literal = true };
+    return literal_field(arena, name, value->raw);
 }
 
 /* Of two values for one name the later counts, as it does for most readers of JSON. */
-static bool add_field(struct flattening *flattening, struct event_field field, GError **error)
+static bool add_field(struct event_draft *draft, struct event_field field, GError **error)
 {
-    struct event_field *known = g_hash_table_lookup(flattening->fields, field.name);
-    if (known) {
+    struct event_field *known = event_draft_find(draft, field.name);
+    if (known)
         *known = field;
-        return true;
-    }
-    if (g_hash_table_size(flattening->fields) == EVENT_JSON_FIELDS_MAX)
-        return error_set(error, "field '%s' is one more than the %d that an event may have",
-                         field.name, EVENT_JSON_FIELDS_MAX);
-
-    g_hash_table_insert(flattening->fields, (char *)field.name,
-                        event_draft_add(flattening->draft, field));
-    return true;
+    return known || event_draft_add_own(draft, field) ||
+           error_set(error, "field '%s' is one more than the %d that an event may have", field.name,
+                     EVENT_OWN_FIELDS_MAX);
 }
 
 static const char *dotted_name(struct arena *arena, const char *parent, struct bytes member)
@@ -72,10 +68,10 @@ static const char *quotable(struct arena *arena, const char *text)
     return text_repair(arena, bytes_of(text), QUOTED_BYTES_MAX);
 }
 
-static bool flatten(struct flattening *flattening, const char *parent, const struct json *object,
+static bool flatten(struct event_draft *draft, const char *parent, const struct json *object,
                     GError **error)
 {
-    struct arena *arena = &flattening->draft->arena;
+    struct arena *arena = &draft->arena;
     for (const struct json *member = object->first; member; member = member->next) {
         const char *name = dotted_name(arena, parent, member->name);
         if (strlen(name) > EVENT_NAME_BYTES_MAX)
@@ -83,26 +79,28 @@ static bool flatten(struct flattening *flattening, const char *parent, const str
                              quotable(arena, name), EVENT_NAME_BYTES_MAX);
 
         bool is_added = member->type == JSON_OBJECT && member->first
-                            ? flatten(flattening, name, member, error)
-                            : add_field(flattening, field_of(arena, name, member), error);
+                            ? flatten(draft, name, member, error)
+                            : add_field(draft, field_of(arena, name, member), error);
         if (!is_added)
             return false;
     }
     return true;
 }
 
-static bool parse_count(const char *text, int64_t max, int64_t *count)
+static bool read_time(struct event_draft *draft, GError **error)
 {
-    return scan_number(&text, 1, SCAN_DIGITS_MAX, count) && *text == '\0' && *count <= max;
-}
-
-static bool read_time(struct event_draft *draft, struct log_calendar *calendar, GError **error)
-{
-    const char *value = event_get(&draft->event, "@timestamp");
-    const char *rest = value;
-    if (!value || parse_count(value, TIMESTAMP_MS_MAX, &draft->event.time_ms) ||
-        (log_time_scan_iso(&rest, calendar, &draft->event.time_ms) && *rest == '\0'))
+    const char *value = event_draft_get(draft, "@timestamp");
+    if (!value)
         return true;
+
+    const char *rest = value;
+    struct log_time time = { 0 };
+    if (scan_is_count(value, TIMESTAMP_MS_MAX, &time.ms) ||
+        (log_time_scan_iso(&rest, &draft->calendar, &time) && *rest == '\0')) {
+        /* With or without an offset, no other field knows better. */
+        event_draft_offer_time(draft, (struct log_time){ time.ms, LOG_TIME_ABSOLUTE });
+        return true;
+    }
     return error_set(error,
                      "field '@timestamp' must be an RFC 3339 time or epoch milliseconds, not '%s'",
                      quotable(&draft->arena, value));
@@ -111,9 +109,9 @@ static bool read_time(struct event_draft *draft, struct log_calendar *calendar, 
 /* So that what `detent parse` prints counts the same when it is sent. */
 static bool read_weight(struct event_draft *draft, GError **error)
 {
-    const char *value = event_get(&draft->event, "event.weight");
+    const char *value = event_draft_get(draft, "event.weight");
     int64_t *weight = &draft->event.weight;
-    if (!value || (parse_count(value, EVENT_WEIGHT_MAX, weight) && *weight > 0))
+    if (!value || (scan_is_count(value, EVENT_WEIGHT_MAX, weight) && *weight > 0))
         return true;
     return error_set(error, "field 'event.weight' must be a whole number from 1 to %d, not '%s'",
                      EVENT_WEIGHT_MAX, quotable(&draft->arena, value));
@@ -139,17 +137,11 @@ static const struct json *parse_object(struct arena *arena, struct bytes text, G
     return root;
 }
 
-bool json_event_read(struct event_draft *draft, struct bytes text, struct log_calendar *calendar,
-                     GError **error)
+bool json_event_read(struct event_draft *draft, struct bytes text, GError **error)
 {
     g_assert(draft->event.field_count == 0);
 
     const struct json *object = parse_object(&draft->arena, text, error);
-    if (!object)
-        return false;
-
-    g_autoptr(GHashTable) fields = g_hash_table_new(g_str_hash, g_str_equal);
-    struct flattening flattening = { draft, fields };
-    return flatten(&flattening, NULL, object, error) && read_time(draft, calendar, error) &&
+    return object && flatten(draft, NULL, object, error) && read_time(draft, error) &&
            read_weight(draft, error);
 }

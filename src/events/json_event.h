@@ -2,9 +2,7 @@
 #pragma once
 
 #include "events/event_draft.h"
-#include "events/log_time.h"
 
-/* Fills a draft that has just begun. Bad bytes become U+FFFD. False, with *error set and the draft
- * half filled, if the text is no JSON object, is past a limit, or has a bad `@timestamp`. */
-bool json_event_read(struct event_draft *draft, struct bytes text, struct log_calendar *calendar,
-                     GError **error);
+/* Fills a draft that has no fields yet. Bad bytes become U+FFFD. False, with *error set and the
+ * draft half filled, if the text is no JSON object, is past a limit, or has a bad `@timestamp`. */
+bool json_event_read(struct event_draft *draft, struct bytes text, GError **error);

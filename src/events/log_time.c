@@ -1,5 +1,6 @@
 /* Every line has a time, and a GDateTime for each would cost more than the rest of the line. So the
- * arithmetic is done here, and the zone is asked only when the minute changes. */
+ * arithmetic is done here: the date is worked out when it changes, and the zone is asked when the
+ * minute does. */
 #include "events/log_time.h"
 
 #include "base/duration.h"
@@ -10,22 +11,28 @@
 
 enum {
     MONTH_COUNT = 12,
-    MONTH_NAME_LENGTH = 3,
+    MONTH_ABBREVIATION_LENGTH = 3,
     EPOCH_DAY = 719163, /* the first of 1970, as GDate counts */
+
+    /* Where only its size tells a year from another number. */
+    YEAR_MIN = 1970,
+    YEAR_MAX = 2199,
+    NO_YEAR = -1,
 };
 
-struct date {
-    int64_t year;
-    int64_t month; /* from 1, as is the day */
-    int64_t day;
+struct written_time {
+    struct log_date date;
+    int64_t time_of_day_ms;
+    bool has_offset;
+    int64_t offset_ms;
 };
 
-static bool is_valid_date(struct date date)
+static bool is_valid_date(struct log_date date)
 {
     return g_date_valid_dmy((GDateDay)date.day, (GDateMonth)date.month, (GDateYear)date.year);
 }
 
-static int64_t midnight_ms(struct date date)
+static int64_t midnight_ms(struct log_date date)
 {
     GDate day;
     g_date_clear(&day, 1);
@@ -74,6 +81,8 @@ void log_calendar_init(struct log_calendar *calendar, GTimeZone *zone, int64_t n
                                        .now_ms = now_ms,
                                        .latest_local_ms = latest_local_ms,
                                        .latest_year = latest.tm_year + 1900,
+                                       .latest_day = latest.tm_mday,
+                                       .known_date.month = -1,
                                        .known_local_minute = INT64_MIN };
 }
 
@@ -84,6 +93,12 @@ static int64_t scan_optional_fraction_ms(const char **text)
         (*text)++;
         for (int64_t unit_ms = SECOND_MS / 10; g_ascii_isdigit(**text); unit_ms /= 10)
             fraction_ms += unit_ms * (*(*text)++ - '0');
+
+        /* Huawei numbers the messages of one millisecond: "01:00:33.270.1". */
+        const char *rest = *text;
+        int64_t number = 0;
+        if (scan_literal(&rest, ".") && scan_number(&rest, 1, 3, &number))
+            *text = rest;
     }
     return fraction_ms;
 }
@@ -106,14 +121,22 @@ static bool scan_time_of_day(const char **text, int64_t *time_of_day_ms)
     return true;
 }
 
+/* Its first three letters, or all of them. */
 static bool scan_month_name(const char **text, int64_t *month)
 {
-    static const char *const names[MONTH_COUNT] = { "jan", "feb", "mar", "apr", "may", "jun",
-                                                    "jul", "aug", "sep", "oct", "nov", "dec" };
-    char initial = g_ascii_tolower(**text);
+    static const char names[MONTH_COUNT][sizeof "september"] = {
+        "january", "february", "march",     "april",   "may",      "june",
+        "july",    "august",   "september", "october", "november", "december",
+    };
+    char initial = (char)(**text | ('a' - 'A'));
     for (int i = 0; i < MONTH_COUNT; i++) {
-        if (*names[i] == initial && g_ascii_strncasecmp(*text, names[i], MONTH_NAME_LENGTH) == 0) {
-            *text += MONTH_NAME_LENGTH;
+        if (*names[i] != initial)
+            continue;
+        size_t length = 1;
+        while (names[i][length] && names[i][length] == ((*text)[length] | ('a' - 'A')))
+            length++;
+        if (length == MONTH_ABBREVIATION_LENGTH || names[i][length] == '\0') {
+            *text += length;
             *month = i + 1;
             return true;
         }
@@ -121,59 +144,9 @@ static bool scan_month_name(const char **text, int64_t *month)
     return false;
 }
 
-static bool is_in_range(int64_t time_ms)
+/* "+01:00", "+0100" or "+01". */
+static bool scan_signed_offset(const char **text, int64_t *offset_ms)
 {
-    return time_ms >= 0 && time_ms <= TIMESTAMP_MS_MAX;
-}
-
-/* The 29th of February may lie eight years back; a day that no year has is never found. */
-static bool settle_year(struct log_calendar *calendar, struct date date, int64_t time_of_day_ms,
-                        int64_t *time_ms)
-{
-    for (date.year = calendar->latest_year; date.year >= calendar->latest_year - 8; date.year--) {
-        if (!is_valid_date(date))
-            continue;
-        int64_t local_ms = midnight_ms(date) + time_of_day_ms;
-        if (local_ms <= calendar->latest_local_ms) {
-            *time_ms = local_to_utc(calendar, local_ms);
-            return true;
-        }
-    }
-    return false;
-}
-
-bool log_time_scan_classic(const char **text, struct log_calendar *calendar, int64_t *time_ms)
-{
-    const char *rest = *text;
-    struct date date = { 0 };
-    int64_t time_of_day_ms = 0;
-    if (!(scan_month_name(&rest, &date.month) && scan_spaces(&rest) &&
-          scan_number(&rest, 1, 2, &date.day) && scan_spaces(&rest) &&
-          scan_time_of_day(&rest, &time_of_day_ms) &&
-          settle_year(calendar, date, time_of_day_ms, time_ms) && is_in_range(*time_ms)))
-        return false;
-    *text = rest;
-    return true;
-}
-
-static bool scan_iso_date(const char **text, struct date *date)
-{
-    const char *rest = *text;
-    if (!(scan_number(&rest, 4, 4, &date->year) && scan_literal(&rest, "-") &&
-          scan_number(&rest, 2, 2, &date->month) && scan_literal(&rest, "-") &&
-          scan_number(&rest, 2, 2, &date->day) && is_valid_date(*date)))
-        return false;
-    *text = rest;
-    return true;
-}
-
-/* "Z", "+01:00", "+0100" or "+01". */
-static bool scan_offset(const char **text, int64_t *offset_ms)
-{
-    *offset_ms = 0;
-    if (scan_literal(text, "Z") || scan_literal(text, "z"))
-        return true;
-
     const char *rest = *text;
     bool is_west = scan_literal(&rest, "-");
     int64_t hours = 0;
@@ -189,22 +162,171 @@ static bool scan_offset(const char **text, int64_t *offset_ms)
     return true;
 }
 
-bool log_time_scan_iso(const char **text, struct log_calendar *calendar, int64_t *time_ms)
+/* Cisco ends a time with a colon. One that runs on is part of an IPv6 address. */
+static bool is_at_word_end(const char *text)
+{
+    scan_literal(&text, ":");
+    return *text == '\0' || *text == ' ' || *text == '%';
+}
+
+/* After a space, it must be a whole word, and more than "-12", which could be anything. */
+static bool scan_offset(const char **text, int64_t *offset_ms)
 {
     const char *rest = *text;
-    struct date date = { 0 };
-    int64_t time_of_day_ms = 0;
-    if (!(scan_iso_date(&rest, &date) &&
-          (scan_literal(&rest, "T") || scan_literal(&rest, "t") || scan_literal(&rest, " ")) &&
-          scan_time_of_day(&rest, &time_of_day_ms)))
-        return false;
+    if (!scan_literal(&rest, " "))
+        return scan_literal(text, "Z") || scan_literal(text, "z") ||
+               scan_signed_offset(text, offset_ms);
 
-    int64_t local_ms = midnight_ms(date) + time_of_day_ms;
-    int64_t offset_ms = 0;
-    *time_ms =
-        scan_offset(&rest, &offset_ms) ? local_ms - offset_ms : local_to_utc(calendar, local_ms);
-    if (!is_in_range(*time_ms))
+    if (scan_literal(&rest, "UTC") || scan_literal(&rest, "GMT"))
+        scan_signed_offset(&rest, offset_ms);
+    else if (!scan_signed_offset(&rest, offset_ms) || (size_t)(rest - *text) < strlen(" +0100"))
+        return false;
+    if (!is_at_word_end(rest))
         return false;
     *text = rest;
     return true;
+}
+
+/* A word that is a plausible year. */
+static bool scan_year(const char **text, int64_t *year)
+{
+    const char *rest = *text;
+    int64_t number = 0;
+    if (!scan_number(&rest, 4, 4, &number) || number < YEAR_MIN || number > YEAR_MAX ||
+        !is_at_word_end(rest))
+        return false;
+    *year = number;
+    *text = rest;
+    return true;
+}
+
+/* The 29th of February may lie eight years back; a day that no year has is never found. */
+static bool settle_year(const struct log_calendar *calendar, struct written_time *written)
+{
+    struct log_date *date = &written->date;
+    for (date->year = calendar->latest_year; date->year >= calendar->latest_year - 8; date->year--)
+        if (is_valid_date(*date) &&
+            midnight_ms(*date) + written->time_of_day_ms <= calendar->latest_local_ms)
+            return true;
+    return false;
+}
+
+static bool is_same_date(struct log_date one, struct log_date other)
+{
+    return one.day == other.day && one.month == other.month && one.year == other.year;
+}
+
+/* The local time, or a negative one if there is no such date. */
+static int64_t local_ms_of(struct log_calendar *calendar, struct written_time written)
+{
+    if (is_same_date(written.date, calendar->known_date))
+        return calendar->known_midnight_ms + written.time_of_day_ms;
+
+    struct log_date as_written = written.date;
+    if (as_written.year == NO_YEAR ? !settle_year(calendar, &written) : !is_valid_date(as_written))
+        return -1;
+
+    /* On the one day where the hour decides the year, no answer holds for the next line. */
+    int64_t start_ms = midnight_ms(written.date);
+    if (as_written.year != NO_YEAR || as_written.day != calendar->latest_day) {
+        calendar->known_date = as_written;
+        calendar->known_midnight_ms = start_ms;
+    }
+    return start_ms + written.time_of_day_ms;
+}
+
+static bool resolve(struct log_calendar *calendar, struct written_time written,
+                    struct log_time *time)
+{
+    int64_t local_ms = local_ms_of(calendar, written);
+    if (local_ms < 0)
+        return false;
+    *time = written.has_offset
+                ? (struct log_time){ local_ms - written.offset_ms, LOG_TIME_ABSOLUTE }
+                : (struct log_time){ local_to_utc(calendar, local_ms), LOG_TIME_LOCAL };
+    return time->ms >= 0 && time->ms <= TIMESTAMP_MS_MAX;
+}
+
+static bool scan_clock(const char **text, struct written_time *written)
+{
+    if (!scan_time_of_day(text, &written->time_of_day_ms))
+        return false;
+    written->has_offset = scan_offset(text, &written->offset_ms);
+    return true;
+}
+
+bool log_time_scan_classic(const char **text, struct log_calendar *calendar, struct log_time *time)
+{
+    const char *rest = *text;
+    struct written_time written = { .date.year = NO_YEAR };
+    struct log_date *date = &written.date;
+    if (scan_year(&rest, &date->year))
+        scan_spaces(&rest);
+    if (!(scan_month_name(&rest, &date->month) && scan_spaces(&rest) &&
+          scan_number(&rest, 1, 2, &date->day) && scan_spaces(&rest)))
+        return false;
+    if (scan_year(&rest, &date->year))
+        scan_spaces(&rest);
+    if (!scan_clock(&rest, &written))
+        return false;
+
+    const char *after = rest;
+    if (date->year == NO_YEAR && scan_spaces(&after) && scan_year(&after, &date->year))
+        rest = after;
+    if (!resolve(calendar, written, time))
+        return false;
+    *text = rest;
+    return true;
+}
+
+bool log_time_scan_iso(const char **text, struct log_calendar *calendar, struct log_time *time)
+{
+    const char *rest = *text;
+    struct written_time written = { 0 };
+    struct log_date *date = &written.date;
+    if (!(scan_number(&rest, 4, 4, &date->year) && scan_literal(&rest, "-") &&
+          scan_number(&rest, 1, 2, &date->month) && scan_literal(&rest, "-") &&
+          scan_number(&rest, 1, 2, &date->day) &&
+          (scan_literal(&rest, "T") || scan_literal(&rest, "t") || scan_literal(&rest, " ")) &&
+          scan_clock(&rest, &written) && resolve(calendar, written, time)))
+        return false;
+    *text = rest;
+    return true;
+}
+
+static bool parse_web_time(const char *text, struct log_calendar *calendar, struct log_time *time)
+{
+    struct written_time written = { 0 };
+    struct log_date *date = &written.date;
+    return scan_number(&text, 1, 2, &date->day) && scan_literal(&text, "/") &&
+           scan_month_name(&text, &date->month) && scan_literal(&text, "/") &&
+           scan_number(&text, 4, 4, &date->year) && scan_literal(&text, ":") &&
+           scan_clock(&text, &written) && *text == '\0' && resolve(calendar, written, time);
+}
+
+/* From 2001 to 2286 the seconds have ten digits, so the number of digits tells the unit. */
+static bool parse_epoch(const char *text, struct log_time *time)
+{
+    int64_t seconds = 0;
+    if (*text == '0' || !scan_number(&text, 10, 10, &seconds))
+        return false;
+
+    int64_t fraction_ms = scan_optional_fraction_ms(&text);
+    int64_t finer = 0;
+    if (scan_number(&text, 3, 3, &fraction_ms) && scan_number(&text, 3, 3, &finer))
+        scan_number(&text, 3, 3, &finer);
+    *time = (struct log_time){ seconds * SECOND_MS + fraction_ms, LOG_TIME_ABSOLUTE };
+    return *text == '\0';
+}
+
+bool log_time_parse(const char *text, struct log_calendar *calendar, struct log_time *time)
+{
+    if (!log_time_scan_iso(&text, calendar, time) && !log_time_scan_classic(&text, calendar, time))
+        return parse_epoch(text, time) || parse_web_time(text, calendar, time);
+
+    /* A zone's abbreviation tells nothing for sure: CST is in Chicago, and in Shanghai. */
+    struct bytes abbreviation;
+    if (scan_spaces(&text))
+        scan_run(&text, G_CSET_A_2_Z, &abbreviation);
+    return *text == '\0';
 }

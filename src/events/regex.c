@@ -14,9 +14,17 @@ enum {
 struct regex {
     pcre2_code *code;
     pcre2_match_context *limits;
+    GArray *fields; /* of struct field_group; NULL unless it is from regex_new_with_fields */
 };
 
-static pcre2_code *compile(const char *pattern, struct regex_options options, GError **error)
+struct field_group {
+    char *name;
+    uint32_t number;
+};
+
+/* An error quotes `written`, and gives a place only if that is the very pattern. */
+static pcre2_code *compile(const char *pattern, const char *written, struct regex_options options,
+                           GError **error)
 {
     uint32_t flags = PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C |
                      (options.ignores_case ? PCRE2_CASELESS : 0) |
@@ -29,15 +37,18 @@ static pcre2_code *compile(const char *pattern, struct regex_options options, GE
     if (!code) {
         PCRE2_UCHAR cause[256];
         pcre2_get_error_message(status, cause, sizeof cause);
-        error_set(error, "'%s' is not a regular expression: %s, at byte %zu", pattern,
-                  (const char *)cause, offset);
+        g_autofree char *place =
+            g_str_equal(pattern, written) ? g_strdup_printf(", at byte %zu", offset) : g_strdup("");
+        error_set(error, "'%s' is not a regular expression: %s%s", written, (const char *)cause,
+                  place);
     }
     return code;
 }
 
-struct regex *regex_new(const char *pattern, struct regex_options options, GError **error)
+static struct regex *make(const char *pattern, const char *written, struct regex_options options,
+                          GError **error)
 {
-    pcre2_code *code = compile(pattern, options, error);
+    pcre2_code *code = compile(pattern, written, options, error);
     if (!code)
         return NULL;
     /* Where this fails, pcre2_match interprets the pattern. */
@@ -50,27 +61,104 @@ struct regex *regex_new(const char *pattern, struct regex_options options, GErro
     return regex;
 }
 
+struct regex *regex_new(const char *pattern, struct regex_options options, GError **error)
+{
+    return make(pattern, pattern, options, error);
+}
+
 void regex_free(struct regex *regex)
 {
+    if (regex->fields)
+        g_array_unref(regex->fields);
     pcre2_match_context_free(regex->limits);
     pcre2_code_free(regex->code);
     g_free(regex);
 }
 
-static int run(const struct regex *regex, const char *text, uint32_t flags)
+static bool run(const struct regex *regex, const char *text, pcre2_match_data *found)
 {
-    pcre2_match_data *scratch = pcre2_match_data_create(1, NULL);
-    int status = pcre2_match(regex->code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, flags,
-                             scratch, regex->limits);
-    pcre2_match_data_free(scratch);
-    return status;
+    PCRE2_SPTR subject = (PCRE2_SPTR)text;
+    int status =
+        pcre2_match(regex->code, subject, PCRE2_ZERO_TERMINATED, 0, 0, found, regex->limits);
+    /* Compiled code has a small stack, and padding a line must not be a way to slip past a rule. */
+    if (status == PCRE2_ERROR_JIT_STACKLIMIT)
+        status = pcre2_match(regex->code, subject, PCRE2_ZERO_TERMINATED, 0, PCRE2_NO_JIT, found,
+                             regex->limits);
+    return status >= 0;
 }
 
 bool regex_matches(const struct regex *regex, const char *text)
 {
-    int status = run(regex, text, 0);
-    /* Compiled code has a small stack, and padding a line must not be a way to slip past a rule. */
-    if (status == PCRE2_ERROR_JIT_STACKLIMIT)
-        status = run(regex, text, PCRE2_NO_JIT);
-    return status >= 0;
+    pcre2_match_data *found = pcre2_match_data_create(1, NULL);
+    bool is_match = run(regex, text, found);
+    pcre2_match_data_free(found);
+    return is_match;
+}
+
+static void clear_field_group(void *group)
+{
+    g_free(((struct field_group *)group)->name);
+}
+
+/* PCRE2 allows no dot in a name, so each group is named after its place in `fields` instead. */
+static gboolean rename_group(const GMatchInfo *match, GString *pattern, void *fields)
+{
+    struct field_group group = { .name = g_match_info_fetch(match, 1) };
+    g_string_append_printf(pattern, "(?<_%u>", ((GArray *)fields)->len);
+    g_array_append_val(fields, group);
+    return false;
+}
+
+static char *rename_groups(const char *pattern, GArray *fields)
+{
+    g_autoptr(GRegex) opening =
+        g_regex_new("\\\\.(*SKIP)(*FAIL)|\\(\\?P?<([\\w@][\\w@.-]{0,127})>", 0, 0, NULL);
+    return g_regex_replace_eval(opening, pattern, -1, 0, 0, rename_group, fields, NULL);
+}
+
+/* What looked like a group, but lies in a class or a comment, has no number and is dropped. */
+static void number_groups(const pcre2_code *code, GArray *fields)
+{
+    for (guint i = fields->len; i-- > 0;) {
+        g_autofree char *name = g_strdup_printf("_%u", i);
+        int number = pcre2_substring_number_from_name(code, (PCRE2_SPTR)name);
+        if (number > 0)
+            g_array_index(fields, struct field_group, i).number = (uint32_t)number;
+        else
+            g_array_remove_index(fields, i);
+    }
+}
+
+struct regex *regex_new_with_fields(const char *written, GError **error)
+{
+    g_autoptr(GArray) fields = g_array_new(false, false, sizeof(struct field_group));
+    g_array_set_clear_func(fields, clear_field_group);
+    g_autofree char *pattern = rename_groups(written, fields);
+    struct regex *regex = make(pattern, written, (struct regex_options){ 0 }, error);
+    if (!regex)
+        return NULL;
+
+    number_groups(regex->code, fields);
+    regex->fields = g_steal_pointer(&fields);
+    return regex;
+}
+
+size_t regex_field_count(const struct regex *regex)
+{
+    return regex->fields->len;
+}
+
+bool regex_find_fields(const struct regex *regex, const char *text, struct regex_group *groups)
+{
+    pcre2_match_data *found = pcre2_match_data_create_from_pattern(regex->code, NULL);
+    bool is_match = run(regex, text, found);
+    for (guint i = 0; is_match && i < regex->fields->len; i++) {
+        const struct field_group *group = &g_array_index(regex->fields, struct field_group, i);
+        const PCRE2_SIZE *ends = pcre2_get_ovector_pointer(found) + 2 * (size_t)group->number;
+        groups[i] = (struct regex_group){ group->name };
+        if (ends[0] != PCRE2_UNSET)
+            groups[i].text = (struct bytes){ text + ends[0], ends[1] - ends[0] };
+    }
+    pcre2_match_data_free(found);
+    return is_match;
 }

@@ -44,6 +44,26 @@ static inline bool scan_number(const char **text, int digits_min, int digits_max
     return true;
 }
 
+/* Whether the whole text is a number of at most `max`. */
+static inline bool scan_is_count(const char *text, int64_t max, int64_t *count)
+{
+    return scan_number(&text, 1, SCAN_DIGITS_MAX, count) && *text == '\0' && *count <= max;
+}
+
+/* Reads spaces, or finds the end. */
+static inline bool scan_word_end(const char **text)
+{
+    return scan_spaces(text) || **text == '\0';
+}
+
+/* Reads at least one byte of `accepted`. */
+static inline bool scan_run(const char **text, const char *accepted, struct bytes *word)
+{
+    *word = (struct bytes){ *text, strspn(*text, accepted) };
+    *text += word->length;
+    return word->length > 0;
+}
+
 /* Reads at least one byte, up to any of `stops` or the end. */
 static inline bool scan_until(const char **text, const char *stops, struct bytes *word)
 {

@@ -1,5 +1,6 @@
 /* Taking in events. A body is read and matched on a worker thread, and only then submitted. */
 #include "alerts/ingest.h"
+#include "base/charset.h"
 #include "base/text.h"
 #include "base/zone.h"
 #include "server/api.h"
@@ -52,6 +53,30 @@ static bool read_format(struct call *call, enum event_format *format)
                           "application/json.");
 }
 
+/* The value of the parameter in "text/plain; charset=GBK", which may stand in quotes, or NULL. */
+static const char *find_charset(struct arena *arena, const char *content_type)
+{
+    static const char key[] = "charset=";
+    for (const char *at = content_type; (at = strchr(at, ';'));) {
+        at += strspn(at, "; \t");
+        if (g_ascii_strncasecmp(at, key, strlen(key)) == 0) {
+            at += strlen(key);
+            at += *at == '"';
+            return arena_copy(arena, (struct bytes){ at, strcspn(at, "\"; \t") });
+        }
+    }
+    return NULL;
+}
+
+static bool read_charset(struct call *call, const char **charset)
+{
+    *charset = find_charset(&call->arena, call_header(call, "Content-Type"));
+    g_autoptr(GError) error = NULL;
+    return charset_is_utf8(*charset) || charset_check(*charset, &error) ||
+           answer_problem(&call->answer, &problem_media_type, "Header 'Content-Type': %s.",
+                          error->message);
+}
+
 static bool read_origin(struct call *call, struct event_origin *origin)
 {
     char *address = NULL;
@@ -66,7 +91,7 @@ static bool read_origin(struct call *call, struct event_origin *origin)
     if (error)
         return answer_problem(&call->answer, &problem_invalid_field, "Parameter 'tz': %s.",
                               error->message);
-    return read_format(call, &origin->format);
+    return read_format(call, &origin->format) && read_charset(call, &origin->charset);
 }
 
 static bool read_idempotency(struct call *call, struct idempotency *idempotency)
@@ -112,6 +137,8 @@ static void release_posting(struct call *call)
     if (ingest->is_new && call->answer.status == STATUS_ACCEPTED) {
         call->server->counters.events += ingest->intake.event_count;
         call->server->counters.ungrouped_events += ingest->intake.ungrouped_count;
+        call->server->counters.clamped_events += ingest->intake.clamped_count;
+        call->server->counters.undecoded_events += ingest->intake.undecoded_count;
     }
     intake_deinit(&ingest->intake);
     g_clear_pointer(&ingest->origin.zone, g_time_zone_unref);

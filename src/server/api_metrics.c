@@ -62,6 +62,10 @@ static void put_server(GString *out, const struct server *server)
     metrics_put(out, "detent_events_ungrouped_total",
                 "Matches of a rule by an event that lacks a field of its group.",
                 server->counters.ungrouped_events);
+    metrics_put(out, "detent_events_clamped_total", "Events that were dated in the future.",
+                server->counters.clamped_events);
+    metrics_put(out, "detent_events_undecoded_total", "Log lines that no format or decoder knew.",
+                server->counters.undecoded_events);
     put_answers(out, &server->counters);
 }
 

@@ -3,6 +3,7 @@
 #include "alerts/queue_alert.h"
 #include "base/log.h"
 #include "base/zone.h"
+#include "events/custom_decoder.h"
 #include "rules/matcher.h"
 #include "server/config_sections.h"
 #include "server/tls.h"
@@ -51,6 +52,8 @@ const struct setting config_table[] = {
       .members = config_queue_table, .add = config_add_queue },
     { "schedules", &setting_named, 0, "what makes tasks at set times",
       .members = config_schedule_table, .add = config_add_schedule },
+    { "decoders", &setting_named, 0, "what finds fields in messages",
+      .members = config_decoder_table, .add = config_add_decoder },
     { "builtin_rules", &config_builtin_choice, offsetof(struct config, alerts.rules),
       "the built-in rules to keep" },
     { "rules", &setting_named, 0, "what turns events into alerts", .members = config_rule_table,
@@ -69,6 +72,11 @@ static void release_rule(void *rule)
     matcher_free(((struct rule *)rule)->matcher);
 }
 
+static void release_decoder(void *decoder)
+{
+    g_ptr_array_unref(((struct custom_decoder *)decoder)->patterns);
+}
+
 static struct config *config_new(void)
 {
     struct config *config = g_atomic_rc_box_new(struct config);
@@ -79,6 +87,7 @@ static struct config *config_new(void)
     config->schedules.zones.host = arena_text(&config->arena, host_zone);
     config->alerts.rules = g_ptr_array_new_with_free_func(release_rule);
     config->alerts.channels = g_ptr_array_new();
+    config->alerts.decoders = g_ptr_array_new_with_free_func(release_decoder);
     config->endpoints = g_hash_table_new(g_str_hash, g_str_equal);
     config->warnings = g_ptr_array_new();
     return config;
@@ -89,6 +98,7 @@ static void clear_config(void *data)
     struct config *config = data;
     g_ptr_array_unref(config->warnings);
     g_hash_table_unref(config->endpoints);
+    g_ptr_array_unref(config->alerts.decoders);
     g_ptr_array_unref(config->alerts.channels);
     g_ptr_array_unref(config->alerts.rules);
     g_hash_table_unref(config->schedules.from_file);

@@ -27,6 +27,9 @@ bool config_add_schedule(const struct config_value *value);
 extern const struct setting config_channel_table[];
 bool config_add_channel(const struct config_value *value);
 
+extern const struct setting config_decoder_table[];
+bool config_add_decoder(const struct config_value *value);
+
 /* A list of channels, which must have been read. */
 extern const struct setting_type config_notify;
 

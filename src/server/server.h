@@ -21,6 +21,8 @@ struct counters {
     GHashTable *refusals;                          /* a problem's code -> count */
     int64_t events;
     int64_t ungrouped_events;
+    int64_t clamped_events;
+    int64_t undecoded_events;
 };
 
 typedef struct server {

@@ -66,14 +66,10 @@ static void test_sends_the_count_that_an_alert_has_reached(void)
     g_assert_cmpint(rig_integer(rig, notification, "alerts/0/count"), ==, 7);
 }
 
-static void test_gives_an_undelivered_notification_to_the_next_digest(void)
+/* Fails each attempt at `first`, and gives the notification that takes its place. */
+static const struct json *receive_successor(struct rig *rig, const struct json *first)
 {
-    g_autoptr(rig_t) rig = rig_new(config);
-    post(rig, "each", 150);
-    rig_wait(rig, 30 * SECOND_MS, 0);
     int64_t start_ms = rig->now.wall_ms;
-
-    const struct json *first = receive(rig, OUTCOME_REJECTED);
     const struct json *latest = first;
     while (g_str_equal(rig_text(rig, latest, "id"), rig_text(rig, first, "id"))) {
         g_assert_cmpint(rig->now.wall_ms - start_ms, <, 2 * DAY_MS);
@@ -81,9 +77,34 @@ static void test_gives_an_undelivered_notification_to_the_next_digest(void)
         latest = receive(rig, OUTCOME_ERROR);
     }
     g_assert_cmpint(rig->now.wall_ms - start_ms, >=, DAY_MS);
+    return latest;
+}
+
+static void test_gives_an_undelivered_notification_to_the_next_digest(void)
+{
+    g_autoptr(rig_t) rig = rig_new(config);
+    post(rig, "each", 150);
+    rig_wait(rig, 30 * SECOND_MS, 0);
+
+    const struct json *first = receive(rig, OUTCOME_REJECTED);
+    const struct json *latest = receive_successor(rig, first);
     g_assert_cmpint(rig_integer(rig, latest, "count"), ==, 150);
     g_assert_cmpstr(rig_text(rig, latest, "alerts"), ==, rig_text(rig, first, "alerts"));
     g_assert_null(rig_take_run(rig));
+}
+
+static void test_keeps_the_alert_of_a_deeply_nested_event(void)
+{
+    g_autoptr(rig_t) rig = rig_new(config);
+    g_autofree char *opening = g_strnfill(JSON_DEPTH_MAX - 1, '[');
+    g_autofree char *closing = g_strnfill(JSON_DEPTH_MAX - 1, ']');
+    g_autofree char *event = g_strdup_printf("{\"message\":\"each\",\"a\":%s%s}", opening, closing);
+    g_assert_cmpint(rig_post_events(rig, "key", event).status, ==, STATUS_ACCEPTED);
+    rig_wait(rig, 30 * SECOND_MS, 0);
+
+    const struct json *first = receive(rig, OUTCOME_ERROR);
+    g_assert_nonnull(first);
+    g_assert_cmpint(rig_integer(rig, receive_successor(rig, first), "count"), ==, 1);
 }
 
 static void test_leaves_no_row_in_the_end(void)
@@ -113,6 +134,8 @@ int main(int argc, char **argv)
                     test_sends_the_count_that_an_alert_has_reached);
     g_test_add_func("/digest/gives-an-undelivered-notification-to-the-next-digest",
                     test_gives_an_undelivered_notification_to_the_next_digest);
+    g_test_add_func("/digest/keeps-the-alert-of-a-deeply-nested-event",
+                    test_keeps_the_alert_of_a_deeply_nested_event);
     g_test_add_func("/digest/leaves-no-row-in-the-end", test_leaves_no_row_in_the_end);
     return g_test_run();
 }

@@ -50,6 +50,15 @@ static void a_real_log_gives_each_source_its_failed_passwords(void)
     g_assert_cmpuint(samples.count, ==, 2000);
     g_assert_cmpint(count_failed_passwords(samples, NULL), ==, 528);
 
+    /* Every attempt counts once, whatever else sshd and PAM logged of it. */
+    int64_t attempt_count = 0;
+    for (const struct event *event = samples.events; event < samples.events + samples.count;
+         event++)
+        if (g_strcmp0(event_get(event, "event.category"), "authentication") == 0 &&
+            g_strcmp0(event_get(event, "event.outcome"), "failure") == 0)
+            attempt_count += event->weight;
+    g_assert_cmpint(attempt_count, ==, 528);
+
     const struct json *expected =
         json_parse(&arena, corpus_file(&arena, "loghub/OpenSSH_2k.expected.json"), 2, NULL);
     int64_t total = 0;
@@ -71,19 +80,16 @@ static void check_fields(struct arena *arena, const struct event *event, const s
     }
 }
 
-/* Checks the cases whose line fits the pattern, and returns how many did. */
-static int check_cases(const char *file, const char *pattern)
+/* Gives how many cases the file has. */
+static int check_cases(const char *file)
 {
     SCOPED_ARENA(arena);
     int count = 0;
-    struct lines lines = lines_of(corpus_file(&arena, file));
-    for (struct bytes text; lines_take(&lines, &text);) {
+    struct lines lines = lines_of(corpus_file(&arena, arena_printf(&arena, "lines/%s", file)));
+    for (struct bytes text; lines_take(&lines, &text); count++) {
         const struct json *sample = json_parse(&arena, text, 2, NULL);
         const char *line = json_member(sample, "line")->string.data;
-        if (g_regex_match_simple(pattern, line, 0, 0)) {
-            check_fields(&arena, sample_line(&arena, line), json_member(sample, "expect"));
-            count++;
-        }
+        check_fields(&arena, sample_line(&arena, line), json_member(sample, "expect"));
     }
     return count;
 }
@@ -92,9 +98,14 @@ static void real_lines_give_their_expected_fields(void)
 {
     if (skip_without_corpus())
         return;
-    g_assert_cmpint(check_cases("lines/syslog.crowdsec.jsonl", " sshd(-session)?\\["), >, 10);
-    g_assert_cmpint(check_cases("lines/syslog.syslog-loose.jsonl", "^<\\d+>(?!1 )"), >, 5);
-    g_assert_cmpint(check_cases("lines/json.falco.jsonl", ""), >, 5);
+    g_autofree char *path = g_build_filename(g_getenv("DETENT_CORPUS"), "lines", NULL);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    g_assert_nonnull(folder);
+
+    int count = 0;
+    for (const char *file; (file = g_dir_read_name(folder));)
+        count += check_cases(file);
+    g_assert_cmpint(count, >, 100);
 }
 
 #define ADD_TEST(function) g_test_add_func("/event_corpus/" #function, function)

@@ -1,3 +1,4 @@
+#include "base/charset.h"
 #include "base/rng.h"
 #include "event_samples.h"
 
@@ -126,6 +127,58 @@ static void bad_bytes_lose_no_line(void)
     g_assert_cmpstr(event_get(&samples.events[1], "k"), ==, "\uFFFD\uFFFD");
 }
 
+static void a_bad_byte_is_found_at_any_place(void)
+{
+    SCOPED_ARENA(arena);
+    for (size_t i = 2; i < 48; i++) {
+        char line[] = "abcdefghijklmnopqrstuvwxyz";
+        line[i / 2] = i % 2 ? '\0' : '\x80';
+        const struct event *event = samples_read(&arena, SAMPLE_BYTES(line), as_lines).events;
+        g_assert_true(g_str_has_prefix(event_get(event, "message") + i / 2, "\uFFFD"));
+    }
+}
+
+static void a_character_set_is_converted_and_its_bad_bytes_lose_no_line(void)
+{
+    SCOPED_ARENA(arena);
+    /* The second character ends in the byte of a backslash, and the last lacks its second half. */
+    struct bytes text = SAMPLE_BYTES("{\"k\": \"\xD6\xD0\xB1\x5C\"}\r\na\xFF"
+                                     "b\xD6\nc\xD6");
+    struct samples samples = samples_read(&arena, text, (struct sample_origin){ .charset = "gbk" });
+    g_assert_cmpuint(samples.count, ==, 3);
+    SAMPLE_CHECK(&samples.events[0], "k=中盶");
+    SAMPLE_CHECK(&samples.events[1], "message=a\uFFFDb\uFFFD");
+    SAMPLE_CHECK(&samples.events[2], "message=c\uFFFD");
+
+    g_autofree char *run = g_strnfill(30000, '\xE9');
+    const struct event *event =
+        sample_read(&arena, run, (struct sample_origin){ .charset = "Latin-1" });
+    g_assert_cmpint(g_utf8_strlen(event_get(event, "message"), -1), ==, 30000);
+    g_assert_true(g_str_has_suffix(event_get(event, "message"), "éé"));
+}
+
+static void only_a_character_set_that_extends_ascii_is_taken(void)
+{
+    const char *const good[] = { "utf-8", "GB18030", "latin-1", "windows-1252", "Shift_JIS" };
+    const char *const bad[] = { "", "Klingon", "UTF-16", "UTF-7", "IBM037", "GBK//IGNORE" };
+    for (size_t i = 0; i < G_N_ELEMENTS(good); i++)
+        g_assert_true(charset_check(good[i], NULL));
+    for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
+        g_assert_false(charset_check(bad[i], NULL));
+}
+
+static void a_deeply_nested_value_is_kept_as_a_string(void)
+{
+    SCOPED_ARENA(arena);
+    const char *value = "\"[[\"";
+    for (int depth = 1; depth <= EVENT_VALUE_DEPTH_MAX + 1; depth++) {
+        value = arena_printf(&arena, "[%s]", value);
+        const struct event *event = sample_line(&arena, arena_printf(&arena, "{\"a\": %s}", value));
+        g_assert_cmpstr(event_get(event, "a"), ==, value);
+        g_assert_true(event_find(event, "a")->is_literal == (depth <= EVENT_VALUE_DEPTH_MAX));
+    }
+}
+
 static void utf16_and_gzip_are_refused_by_name(void)
 {
     SCOPED_ARENA(arena);
@@ -193,7 +246,7 @@ static void a_json_event_is_bounded(void)
 
     g_autoptr(GString) members = g_string_new("\"process.name\": \"sshd\", \"message\": "
                                               "\"Invalid user a from 192.0.2.7 port 4\"");
-    for (int i = 2; i < EVENT_JSON_FIELDS_MAX; i++)
+    for (int i = 2; i < EVENT_OWN_FIELDS_MAX; i++)
         g_string_append_printf(members, ", \"f%d\": 0", i);
     const struct event *full =
         sample_read(&arena, arena_printf(&arena, "{%s}", members->str), as_json);
@@ -218,8 +271,14 @@ static void a_damaged_line_is_still_one_valid_event(void)
         "2024-06-01T10:00:00+02:00 h sshd: Disconnecting invalid user a 192.0.2.7 port 4: "
         "[preauth]",
         "{\"a\": {\"b\": [\"\\\"\", 1e3]}, \"@timestamp\": 1, \"source.ip\": \"fe80::1%e\"}",
+        "<13>1 2024-06-01T10:00:00Z h a 1 - [i k=\"\\]\" k=\"2\"] CEF:0|v|p\\||1|2|n|9|src=::1 "
+        "a=\\= b=",
+        "<13>7: h: *Jun  1 10:00:00 UTC: %ASA-4-106023: Deny tcp src o:::1/4 dst i:192.0.2.1/22 by",
+        "<13>Jun 1 2024 10:00:00 h LEEF:2.0|v|p|1|2|x5E|src=192.0.2.7^devTime=1717236000^a=",
+        "<13>date=2024-06-01 time=10:00:00 a=\"\\\"\" a='b' src=192.0.2.7 dstport=1 action=deny",
+        "{\"__REALTIME_TIMESTAMP\": \"1717236000000000\", \"MESSAGE\": [123,34,97,34,58,49,125]}",
     };
-    static const char damage[] = "\0\xFF\xC3 \"\\%:[]{}09";
+    static const char damage[] = "\0\xFF\xC3 \"\\%:[]{}09|=";
     struct rng rng = { 1 };
     for (size_t i = 0; i < 10000; i++) {
         SCOPED_ARENA(arena);
@@ -247,6 +306,10 @@ int main(int argc, char **argv)
     ADD_TEST(a_written_event_reads_back_the_same);
     ADD_TEST(how_a_file_was_saved_changes_nothing);
     ADD_TEST(bad_bytes_lose_no_line);
+    ADD_TEST(a_bad_byte_is_found_at_any_place);
+    ADD_TEST(a_character_set_is_converted_and_its_bad_bytes_lose_no_line);
+    ADD_TEST(only_a_character_set_that_extends_ascii_is_taken);
+    ADD_TEST(a_deeply_nested_value_is_kept_as_a_string);
     ADD_TEST(utf16_and_gzip_are_refused_by_name);
     ADD_TEST(a_long_line_is_cut_between_characters_and_flagged);
     ADD_TEST(json_is_flattened_with_its_values_as_written);

@@ -36,7 +36,11 @@ static bool collect(const struct event *event, void *context, G_GNUC_UNUSED GErr
 struct samples samples_read(struct arena *arena, struct bytes text, struct sample_origin origin)
 {
     g_autoptr(GTimeZone) zone = zone_open(origin.zone ? origin.zone : "UTC", NULL);
-    struct event_origin full = { .format = origin.format, .sender = origin.sender, .zone = zone };
+    struct event_origin full = { .format = origin.format,
+                                 .sender = origin.sender,
+                                 .zone = zone,
+                                 .charset = origin.charset,
+                                 .decoders = origin.decoders };
     g_assert_true(timestamp_parse(origin.now ? origin.now : SAMPLE_NOW, NULL, &full.received_ms));
 
     g_autoptr(GArray) events = g_array_new(false, false, sizeof(struct event));
@@ -66,4 +70,23 @@ const struct event *sample_read(struct arena *arena, const char *text, struct sa
 const struct event *sample_line(struct arena *arena, const char *line)
 {
     return sample_read(arena, line, (struct sample_origin){ 0 });
+}
+
+void sample_check(const struct event *event, const char *const *fields)
+{
+    for (; *fields; fields++) {
+        g_auto(GStrv) parts = g_strsplit(*fields, "=", 2);
+        if (g_strcmp0(event_get(event, parts[0]), parts[1]) == 0)
+            continue;
+        g_autoptr(GString) json = g_string_new(NULL);
+        event_write_json(event, json);
+        g_test_message("'%s' does not hold for %s", *fields, json->str);
+        g_test_fail();
+    }
+}
+
+void sample_check_line(const char *line, const char *const *fields)
+{
+    SCOPED_ARENA(arena);
+    sample_check(sample_line(&arena, line), fields);
 }

@@ -15,6 +15,8 @@ struct sample_origin {
     const char *sender;
     const char *zone;
     const char *now;
+    const char *charset;
+    const GPtrArray *decoders;
 };
 
 struct samples {
@@ -32,3 +34,13 @@ const struct event *sample_read(struct arena *arena, const char *text, struct sa
 
 /* The same, for a log line from the default origin. */
 const struct event *sample_line(struct arena *arena, const char *line);
+
+/* Fails the test unless the event has the fields, which are written as "name=value". A name alone
+ * is one that it must lack. */
+#define SAMPLE_CHECK(event, ...) sample_check((event), (const char *const[]){ __VA_ARGS__, NULL })
+void sample_check(const struct event *event, const char *const *fields);
+
+/* The same for the event that a log line makes. */
+#define SAMPLE_CHECK_LINE(line, ...) \
+    sample_check_line((line), (const char *const[]){ __VA_ARGS__, NULL })
+void sample_check_line(const char *line, const char *const *fields);

@@ -14,10 +14,10 @@ static void check(const char *text, const char *zone_name, const char *now, cons
     log_calendar_init(&calendar, zone, now_ms);
 
     const char *rest = text;
-    int64_t time_ms = 0;
-    bool is_time = log_time_scan_classic(&rest, &calendar, &time_ms) ||
-                   log_time_scan_iso(&rest, &calendar, &time_ms);
-    struct timestamp_text found = timestamp_format(time_ms);
+    struct log_time time = { 0 };
+    bool is_time = log_time_scan_classic(&rest, &calendar, &time) ||
+                   log_time_scan_iso(&rest, &calendar, &time);
+    struct timestamp_text found = timestamp_format(time.ms);
     g_assert_cmpstr(is_time ? found.text : NULL, ==, expected);
     g_assert_cmpstr(rest, ==, is_time ? "" : text);
 }
@@ -44,6 +44,44 @@ static void an_offset_beats_the_zone(void)
     check("2024-01-02T03:04:05-0330", "Asia/Tokyo", now, "2024-01-02T06:34:05.000Z");
     check("2024-01-02t03:04:05.5z", "Asia/Tokyo", now, "2024-01-02T03:04:05.500Z");
     check("2024-01-02 09:04:05,25", "Asia/Tokyo", now, "2024-01-02T00:04:05.250Z");
+}
+
+static void a_year_may_stand_in_any_of_its_places(void)
+{
+    const char *const texts[] = {
+        "2019 Jul 4 10:00:00",     "Jul  4 2019 10:00:00",           "July 4 10:00:00 2019",
+        "2019-7-4 10:00:00.000.1", "JUL 04 2019 18:00:00 GMT+08:00", "Jul 4 2019 06:30:00 -0330"
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        check(texts[i], "UTC", "2024-06-15T12:00:00Z", "2019-07-04T10:00:00.000Z");
+    check("Jun 1 10:00:00 UTC", "Asia/Tokyo", "2024-06-15T12:00:00Z", "2024-06-01T10:00:00.000Z");
+}
+
+static void an_earlier_line_never_changes_a_later_one(void)
+{
+    g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
+    int64_t now_ms = 0;
+    g_assert_true(timestamp_parse("2024-06-15T12:00:00Z", NULL, &now_ms));
+    struct log_calendar calendar;
+    log_calendar_init(&calendar, zone, now_ms);
+
+    const char *const cases[][2] = {
+        { "Jun 16 11:00:00", "2024-06-16T11:00:00.000Z" },
+        { "Jun 16 13:00:00", "2023-06-16T13:00:00.000Z" },
+        { "Jun 16 11:00:00", "2024-06-16T11:00:00.000Z" },
+        { "Jun 1 2019 11:00:00", "2019-06-01T11:00:00.000Z" },
+        { "Jun 1 11:00:00 CST", "2024-06-01T11:00:00.000Z" },
+        { "01/Jun/2024:13:00:00 +0200", "2024-06-01T11:00:00.000Z" },
+        { "1717239600.5", "2024-06-01T11:00:00.500Z" },
+        { "1717239600500", "2024-06-01T11:00:00.500Z" },
+        { "1717239600500000999", "2024-06-01T11:00:00.500Z" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct log_time time;
+        g_assert_true(log_time_parse(cases[i][0], &calendar, &time));
+        struct timestamp_text found = timestamp_format(time.ms);
+        g_assert_cmpstr(found.text, ==, cases[i][1]);
+    }
 }
 
 static void a_repeated_hour_is_the_pass_nearer_to_now(void)
@@ -104,6 +142,8 @@ int main(int argc, char **argv)
     ADD_TEST(a_date_is_in_the_latest_year_at_most_a_day_ahead);
     ADD_TEST(the_29th_of_february_is_in_the_last_leap_year);
     ADD_TEST(an_offset_beats_the_zone);
+    ADD_TEST(a_year_may_stand_in_any_of_its_places);
+    ADD_TEST(an_earlier_line_never_changes_a_later_one);
     ADD_TEST(a_repeated_hour_is_the_pass_nearer_to_now);
     ADD_TEST(a_skipped_hour_keeps_the_old_offset);
     ADD_TEST(what_no_calendar_has_is_no_time);

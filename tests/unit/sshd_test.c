@@ -26,6 +26,30 @@ static void a_login_gives_its_user_source_and_outcome(void)
     g_assert_cmpstr(event_get(event, "event.outcome"), ==, "success");
 }
 
+static void one_failed_login_counts_once(void)
+{
+    const char *const messages[] = {
+        "Invalid user bob from 192.0.2.7 port 4",
+        "Failed none for invalid user bob from 192.0.2.7 port 4 ssh2",
+        "Failed publickey for invalid user bob from 192.0.2.7 port 4 ssh2: RSA SHA256:abc",
+        "pam_unix(sshd:auth): authentication failure; uid=0 tty=ssh ruser= rhost=192.0.2.7",
+        "Failed password for invalid user bob from 192.0.2.7 port 4 ssh2",
+        "error: PAM: Authentication failure for illegal user bob from 192.0.2.7",
+        "PAM 2 more authentication failures; uid=0 tty=ssh ruser= rhost=192.0.2.7",
+        "Connection closed by invalid user bob 192.0.2.7 port 4 [preauth]",
+    };
+    SCOPED_ARENA(arena);
+    int64_t count = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(messages); i++) {
+        const struct event *event = sample_line(
+            &arena, arena_printf(&arena, "Jun  1 10:00:00 gate sshd[7]: %s", messages[i]));
+        SAMPLE_CHECK(event, "source.ip=192.0.2.7");
+        if (g_str_equal(event_get(event, "event.category"), "authentication"))
+            count += event->weight;
+    }
+    g_assert_cmpint(count, ==, 1);
+}
+
 static void only_the_programs_of_sshd_are_decoded(void)
 {
     SCOPED_ARENA(arena);
@@ -152,6 +176,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(a_login_gives_its_user_source_and_outcome);
+    ADD_TEST(one_failed_login_counts_once);
     ADD_TEST(only_the_programs_of_sshd_are_decoded);
     ADD_TEST(the_usual_messages_give_their_source);
     ADD_TEST(an_address_is_put_in_canonical_form);

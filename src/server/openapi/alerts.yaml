@@ -32,6 +32,7 @@ paths:
           schema: {type: string}
         - $ref: '#/components/parameters/idempotencyKey'
       requestBody:
+        description: UTF-8, unless the content type names a `charset` such as GBK or ISO-8859-1.
         content:
           text/plain: &lines {schema: {type: string}}
           application/x-ndjson: *lines
@@ -42,7 +43,15 @@ paths:
           description: They are durable.
           content:
             application/json:
-              schema: {type: object, required: [accepted], properties: {accepted: *count}}
+              schema:
+                type: object
+                required: [accepted]
+                properties:
+                  accepted: *count
+                  clamped:
+                    type: integer
+                    minimum: 1
+                    description: How many were dated in the future, and count as happening now.
         415: {$ref: '#/components/responses/UnsupportedMediaType'}
         422: {$ref: '#/components/responses/Unprocessable'}
         default: &problem {$ref: '#/components/responses/Problem'}
