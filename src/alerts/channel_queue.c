@@ -17,6 +17,7 @@ const struct queue_settings channel_queue_default = {
                .max_backoff_ms = 5 * MINUTE_MS,
                .give_up_ms = DAY_MS },
     .is_payload_the_body = true,
+    .shares_waits = true,
     .retries_rejections = true,
     .on_failure = notification_return,
 };

@@ -25,15 +25,40 @@ static const struct setting digest_table[] = {
     { 0 },
 };
 
+#define KIND(name, type, table, help)                                                     \
+    {                                                                                     \
+        name, &(type), offsetof(struct channel_entry, endpoint), help, .members = (table) \
+    }
+
 const struct setting config_channel_table[] = {
-    { "webhook", &config_webhook, offsetof(struct channel_entry, endpoint),
-      "where notifications go", .is_required = true, .members = config_webhook_table },
+    KIND("webhook", config_webhook, config_webhook_table, "posts each notification as JSON"),
     { "timeout", &setting_duration, offsetof(struct channel_entry, queue.timeout_ms),
       "the time for one call", .min = 1, .max = TASK_LEASE_MS_MAX },
+    { "rate", &setting_section, offsetof(struct channel_entry, queue.rate), "a limit on calls",
+      .members = config_rate_table },
     { "digest", &setting_section, offsetof(struct channel_entry, channel),
       "how alerts are gathered into notifications", .members = digest_table },
     { 0 },
 };
+
+static bool check_one_kind(const struct config_value *channel)
+{
+    g_autoptr(GString) kinds = g_string_new(NULL);
+    const char *chosen = NULL;
+    for (const struct setting *row = config_channel_table; row->name; row++) {
+        if (row->offset != offsetof(struct channel_entry, endpoint))
+            continue;
+
+        struct config_value kind = config_value_member(channel, row->name);
+        if (kind.node && chosen)
+            return config_value_refuse(&kind, "a channel is of one kind; leave out this or %s",
+                                       chosen);
+        if (kind.node)
+            chosen = row->name;
+        g_string_append_printf(kinds, "%s%s", kinds->len > 0 ? ", " : "", row->name);
+    }
+    return chosen || config_value_refuse(channel, "needs one of %s", kinds->str);
+}
 
 bool config_add_channel(const struct config_value *value)
 {
@@ -41,7 +66,7 @@ bool config_add_channel(const struct config_value *value)
     struct channel_entry *entry = ARENA_NEW(&config->arena, struct channel_entry, 1);
     *entry = (struct channel_entry){ .channel = channel_default, .queue = channel_queue_default };
     entry->channel.name = arena_text(&config->arena, value->key);
-    if (!setting_read_table(config_channel_table, value, entry))
+    if (!setting_read_table(config_channel_table, value, entry) || !check_one_kind(value))
         return false;
 
     char *queue_name = (char *)channel_queue_name(&config->arena, entry->channel.name);

@@ -18,7 +18,7 @@ static const struct setting retry_table[] = {
     { 0 },
 };
 
-static const struct setting rate_table[] = {
+const struct setting config_rate_table[] = {
     { "max", &setting_integer, offsetof(struct rate_limit, max),
       "how many tasks, or calls of the handler, may start", .is_required = true, .min = 1,
       .max = 1000000000 },
@@ -39,7 +39,7 @@ const struct setting config_queue_table[] = {
     { "retry", &setting_section, offsetof(struct queue_entry, settings.retry),
       "what follows a failed attempt", .members = retry_table },
     { "rate", &setting_section, offsetof(struct queue_entry, settings.rate), "a limit on starts",
-      .members = rate_table },
+      .members = config_rate_table },
     { "batch", &setting_integer, offsetof(struct queue_entry, settings.batch),
       "the most tasks of one key in one call of the handler", .min = 1, .max = QUEUE_BATCH_MAX },
     { "notify", &config_notify, offsetof(struct queue_entry, settings.notify),

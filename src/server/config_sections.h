@@ -18,6 +18,7 @@ extern const struct setting config_webhook_table[];
 extern const struct setting_type config_tls;
 extern const struct setting config_tls_table[];
 
+extern const struct setting config_rate_table[];
 extern const struct setting config_queue_table[];
 bool config_add_queue(const struct config_value *value);
 

@@ -52,6 +52,8 @@ static void configure(struct batch *batch, const void *settings)
 
         /* The reload may be what mends the handler, so it is tried at once. */
         timer_cancel(&queue->probe_timer);
+        queue->is_row_stale |= queue->throttled_until_ms != 0;
+        queue->throttled_until_ms = 0;
         if (!queue->settings->has_handler)
             queue->breaker = (struct breaker){ 0 };
         queue_touch(batch, queue);

@@ -23,7 +23,8 @@ static int64_t rate_allowance_of(const struct batch *batch, struct queue *queue)
 
 int64_t flow_allowance(const struct batch *batch, struct queue *queue)
 {
-    if (queue->is_paused || batch->is_draining || !shards_contain(batch->serving, queue->shard))
+    if (queue->is_paused || batch->is_draining || !shards_contain(batch->serving, queue->shard) ||
+        queue_throttled_until_ms(batch, queue))
         return 0;
 
     const int64_t bounds[] = { free_slots(queue), breaker_allowance(queue),
@@ -54,11 +55,27 @@ static void end_probe_pause(struct batch *batch, struct timer *timer)
     queue_touch(batch, CONTAINER_OF(timer, struct queue, probe_timer));
 }
 
+static void note_answer(const struct batch *batch, struct queue *queue,
+                        const struct verdict *verdict)
+{
+    g_free(queue->last_error);
+    queue->last_error = g_strdup(verdict->error);
+    if (verdict->outcome == OUTCOME_SUCCESS)
+        queue->last_success_ms = batch->now_ms;
+
+    if (queue->settings->shares_waits &&
+        verdict->retry_after_ms > MAX(queue_throttled_until_ms(batch, queue) - batch->now_ms, 0)) {
+        queue->throttled_until_ms = batch_steady_ms(batch) + verdict->retry_after_ms;
+        queue->is_row_stale = true;
+    }
+}
+
 struct verdict flow_note_call(struct batch *batch, struct queue *queue, int64_t task_number,
                               struct verdict verdict)
 {
     static const struct timer_type probe_timer = { .expire = end_probe_pause, .ends_span = true };
 
+    note_answer(batch, queue, &verdict);
     struct breaker *breaker = &queue->breaker;
     breaker_note(breaker, task_number, &verdict, batch_steady_ms(batch));
     if (!breaker_is_open(breaker)) {
@@ -133,7 +150,10 @@ void flow_watch(struct batch *batch, struct queue *queue)
 {
     static const struct timer_type stall_timer = { .expire = end_stall_wait, .ends_span = true };
 
-    if (queue->lineup.ready.count > 0 && rate_allowance_of(batch, queue) == 0)
+    int64_t throttled_until_ms = queue_throttled_until_ms(batch, queue);
+    if (throttled_until_ms)
+        flow_resume_at(batch, queue, throttled_until_ms);
+    else if (queue->lineup.ready.count > 0 && rate_allowance_of(batch, queue) == 0)
         flow_resume_at(batch, queue,
                        rate_next_ms(&queue->starts, &queue->settings->rate) +
                            batch->wheel.stepped_ms);
@@ -160,6 +180,8 @@ const char *flow_why_waiting(const struct batch *batch, const struct task *task)
         return "paused";
     if (lineup_is_key_busy(entry))
         return "key_busy";
+    if (queue_throttled_until_ms(batch, queue))
+        return "throttled";
     if (breaker_is_open(&queue->breaker))
         return "handler_down";
     if (free_slots(queue) == 0)

@@ -16,7 +16,8 @@ struct queue_row {
     const char *name;
     int64_t counts[TASK_STATUS_COUNT];
     int64_t is_paused;
-    struct bytes starts; /* the rate limit's log, packed */
+    struct bytes starts;        /* the rate limit's log, packed */
+    int64_t throttled_until_ms; /* 0 if it is not throttled */
 };
 
 static const struct column columns[] = {
@@ -29,6 +30,7 @@ static const struct column columns[] = {
     { "cancelled", COLUMN_INTEGER, offsetof(struct queue_row, counts[TASK_CANCELLED]) },
     COLUMN(struct queue_row, is_paused, COLUMN_INTEGER),
     COLUMN(struct queue_row, starts, COLUMN_BYTES),
+    COLUMN(struct queue_row, throttled_until_ms, COLUMN_TIME),
 };
 
 const struct table queue_table = {
@@ -62,6 +64,7 @@ static void queue_free(void *data)
     timer_cancel(&queue->probe_timer);
     timer_cancel(&queue->stall_timer);
     lineup_deinit(&queue->lineup);
+    g_free(queue->last_error);
     g_free(queue->name);
     g_free(queue);
 }
@@ -201,6 +204,13 @@ void queue_count(struct queue *queue, enum task_status status, int64_t differenc
     queue->is_row_stale |= task_status_has_ended(status);
 }
 
+int64_t queue_throttled_until_ms(const struct batch *batch, const struct queue *queue)
+{
+    bool is_throttled =
+        queue->throttled_until_ms != 0 && queue->throttled_until_ms > batch_steady_ms(batch);
+    return is_throttled ? queue->throttled_until_ms + batch->wheel.stepped_ms : 0;
+}
+
 void queue_load(struct batch *batch, const void *row)
 {
     const struct queue_row *stored = row;
@@ -209,6 +219,8 @@ void queue_load(struct batch *batch, const void *row)
     memcpy(queue->counts, stored->counts, sizeof queue->counts);
     queue->is_paused = stored->is_paused != 0;
     rate_unpack(&queue->starts, batch->wheel.stepped_ms, stored->starts);
+    if (stored->throttled_until_ms > batch->now_ms)
+        queue->throttled_until_ms = stored->throttled_until_ms - batch->wheel.stepped_ms;
 }
 
 static bool is_worth_keeping(const struct queue *queue)
@@ -242,6 +254,7 @@ static void write_row(struct batch *batch, struct queue *queue)
     struct queue_row *row = rows_change(&batch->rows, stored);
     memcpy(row->counts, queue->counts, sizeof row->counts);
     row->is_paused = queue->is_paused;
+    row->throttled_until_ms = queue_throttled_until_ms(batch, queue);
     if (queue->starts.count > 0 || row->starts.length > 0) {
         g_autoptr(GString) starts = g_string_new(NULL);
         rate_pack(&queue->starts, batch->wheel.stepped_ms, starts);

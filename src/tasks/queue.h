@@ -27,12 +27,17 @@ struct queue {
     int64_t outcomes[OUTCOME_COUNT]; /* since it came into memory */
 
     bool is_paused;
-    struct rate_log starts;    /* on the steady clock, as the breaker is */
-    struct timer resume_timer; /* until the rate limit, or a full batch, allows more */
+    struct rate_log starts;     /* on the steady clock, as the breaker is */
+    int64_t throttled_until_ms; /* on that clock too */
+    struct timer resume_timer;  /* until the rate limit, the handler or a full batch allows more */
     struct breaker breaker;
     struct timer probe_timer; /* until a handler that is down is tried again */
     struct timer stall_timer;
     bool is_stall_told;
+
+    /* Of the handler's calls, since the queue came into memory. */
+    int64_t last_success_ms; /* 0 for none */
+    char *last_error;        /* of the latest one; NULL if it had none */
 
     /* Of struct lease_request. */
     struct link polls;   /* they wait for tasks, the oldest first */
@@ -75,6 +80,9 @@ GPtrArray *queue_names(const struct tasks *tasks);
 struct queue *queue_of(const struct entry *entry);
 
 void queue_count(struct queue *queue, enum task_status status, int64_t difference);
+
+/* When the wait ends that the handler has asked of the whole queue; 0 if none is running. */
+int64_t queue_throttled_until_ms(const struct batch *batch, const struct queue *queue);
 
 void queue_load(struct batch *batch, const void *row);
 

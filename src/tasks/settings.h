@@ -47,6 +47,7 @@ struct queue_settings {
 
     /* For the server's own queues. */
     bool is_payload_the_body;
+    bool shares_waits;       /* a wait that the handler asks for holds back every task */
     bool retries_rejections; /* no answer of the handler ends a task for good */
     void (*on_failure)(struct batch *batch, const char *payload); /* a task failed for good */
 };

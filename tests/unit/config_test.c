@@ -192,7 +192,7 @@ static void test_a_wrong_value_is_told_what_would_fit(void)
     assert_refused("queues: {a b: }", "f:1: queues.a b: a name must be *");
     assert_refused("queues: {'@c': }", "f:1: queues.*: a name must be *");
     assert_refused("queues: {q: {http: }}", "f:1: queues.q.http.url: is missing*");
-    assert_refused("channels: {c: }", "f:1: channels.c.webhook: is missing*");
+    assert_refused("channels: {c: }", "f:1: channels.c: needs one of webhook*");
 }
 
 static void test_a_rule_that_cannot_work_is_refused(void)

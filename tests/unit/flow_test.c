@@ -139,6 +139,23 @@ static void test_a_deferred_task_waits_for_retry_after(void)
     g_assert_cmpint(serve(rig, SECOND_MS, SECOND_MS, (struct verdict){ 0 }), ==, 1);
 }
 
+static void test_a_wait_holds_back_a_whole_channel_even_across_a_restart(void)
+{
+    g_autoptr(rig_t) rig = rig_new("rules: {r: {match: {message: fire}, severity: critical}}\n"
+                                   "channels: {c: {webhook: {url: 'http://127.0.0.1:1/'}}}");
+    rig_post_events(rig, "first", "{\"message\": \"fire\"}");
+    rig_wait(rig, SECOND_MS, SECOND_MS);
+    struct verdict not_yet = refused;
+    not_yet.retry_after_ms = 10 * MINUTE_MS;
+    rig_end_run_with(rig, rig_take_run(rig), not_yet);
+
+    rig_post_events(rig, "second", "{\"message\": \"fire\"}");
+    g_assert_cmpint(serve(rig, 5 * MINUTE_MS, MINUTE_MS, (struct verdict){ 0 }), ==, 0);
+    rig_restart(rig);
+    g_assert_cmpint(serve(rig, 5 * MINUTE_MS, MINUTE_MS, (struct verdict){ 0 }), ==, 0);
+    g_assert_cmpint(serve(rig, SECOND_MS, SECOND_MS, (struct verdict){ 0 }), ==, 2);
+}
+
 static void test_one_bad_task_does_not_pass_for_a_dead_handler(void)
 {
     g_autoptr(rig_t) rig = rig_new("queues: {q: {" HANDLER ", retry: {max: 9, max_backoff: 1s}}}");
@@ -223,6 +240,8 @@ int main(int argc, char **argv)
                     test_setting_the_clock_does_not_end_a_dead_handlers_day);
     g_test_add_func("/flow/a-deferred-task-waits-for-retry-after",
                     test_a_deferred_task_waits_for_retry_after);
+    g_test_add_func("/flow/a-wait-holds-back-a-whole-channel-even-across-a-restart",
+                    test_a_wait_holds_back_a_whole_channel_even_across_a_restart);
     g_test_add_func("/flow/one-bad-task-does-not-pass-for-a-dead-handler",
                     test_one_bad_task_does_not_pass_for_a_dead_handler);
     g_test_add_func("/flow/tasks-fail-in-the-end-if-the-handler-never-returns",
