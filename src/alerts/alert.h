@@ -1,8 +1,9 @@
 /* An alert, as it is stored and as users see it. */
 #pragma once
 
-#include "alerts/window.h"
+#include "alerts/settings.h"
 #include "model/table.h"
+#include "rules/burst.h"
 
 struct alert {
     struct row row;

@@ -5,29 +5,29 @@
 #include "alerts/hits.h"
 #include "base/duration.h"
 #include "model/uid.h"
+#include "rules/counter.h"
 
+/* A window is forgotten this long after its span has passed, by the wall clock. That lets a sender
+ * catch up after an outage, its own or the server's. */
 enum {
-    /* A late event can still join any of a group's last few alerts. */
-    RECENT_ALERTS_MAX = 4,
-
-    /* A group is forgotten this long after its window has passed, by the wall clock. That lets a
-     * sender catch up after an outage, its own or the server's. */
-    FORGET_AFTER_MS = HOUR_MS,
+    FORGET_AFTER_MS = HOUR_MS
 };
 
 struct window_row {
     struct row row;
     const char *rule;
     const char *group_fields;
-    struct bytes marks;
-    struct bytes alerts; /* the rows of the recent ones, packed, the oldest first */
+    const char *stage; /* the window's number, in hexadecimal */
+    struct bytes state;
+    struct bytes alerts; /* the rows of its recent ones, packed, so that fetching needs no more */
 };
 
 static const struct column columns[] = {
     ROW_COLUMNS,
     COLUMN(struct window_row, rule, COLUMN_TEXT, .is_key = true),
     COLUMN(struct window_row, group_fields, COLUMN_TEXT, .is_key = true),
-    COLUMN(struct window_row, marks, COLUMN_BYTES),
+    COLUMN(struct window_row, stage, COLUMN_TEXT, .is_key = true),
+    COLUMN(struct window_row, state, COLUMN_BYTES),
     COLUMN(struct window_row, alerts, COLUMN_BYTES),
 };
 
@@ -37,8 +37,14 @@ const struct table window_table = {
     .expires = true,
 };
 
-struct recent_alert {
-    const struct alert *alert;
+struct open_window {
+    int64_t number;
+    struct window window;
+    struct window_row *row;
+};
+
+struct changed_alert {
+    struct alert *alert;
     enum news news;
 };
 
@@ -46,154 +52,168 @@ struct recent_alert {
 struct group {
     struct batch *batch;
     const struct hits *hits;
-    struct window window;
-    struct recent_alert recent[RECENT_ALERTS_MAX]; /* the oldest first */
-    size_t recent_count;
+    GHashTable *windows; /* of struct open_window, by its number */
+    GArray *alerts;      /* of struct changed_alert */
 };
 
-static const struct window_row *find_row(struct batch *batch, const struct hits *hits)
+struct stage_text {
+    char text[sizeof "7fffffffffffffff"];
+};
+
+static struct stage_text format_stage(int64_t number)
 {
-    if (hits->threshold.count == 0)
-        return NULL;
-    return rows_find(&batch->rows, &window_table,
-                     &(struct key){ { hits->rule, hits->group_fields } });
+    struct stage_text stage = { "0" };
+    if (number != 0)
+        g_snprintf(stage.text, sizeof stage.text, "%" G_GINT64_MODIFIER "x", (guint64)number);
+    return stage;
 }
 
-static void read_recent(struct group *group, const struct window_row *row)
+static const struct window_row *find_row(struct batch *batch, const struct hits *hits,
+                                         int64_t number)
 {
-    struct unpack in = { .rest = row->alerts };
-    for (size_t i = 0; i < RECENT_ALERTS_MAX && in.rest.length > 0; i++) {
-        const struct alert *alert =
-            rows_get(&group->batch->rows, &alert_table, unpack_integer(&in));
-        if (alert)
-            group->recent[group->recent_count++] = (struct recent_alert){ alert, NEWS_NONE };
-    }
+    struct stage_text stage = format_stage(number);
+    return rows_find(&batch->rows, &window_table,
+                     &(struct key){ { hits->rule, hits->group_fields, stage.text } });
 }
 
 static void fetch_hits(struct batch *batch, void *command)
 {
-    const struct window_row *row = find_row(batch, command);
-    if (row)
-        read_recent(&(struct group){ .batch = batch }, row);
-}
+    const struct hits *hits = command;
+    if (hits->threshold.count == 0)
+        return;
 
-static const struct alert *open_alert(struct batch *batch, const struct hits *hits,
-                                      struct burst seen, const char *event)
-{
-    int64_t expires_ms = batch->now_ms + alerts_of(batch)->settings->keep_alerts_ms;
-    struct alert alert = {
-        .row = { rows_new_number(&batch->rows), hits->command.shard, expires_ms },
-        .rule = hits->rule,
-        .severity = hits->severity,
-        .group_fields = hits->group_fields,
-        .seen = seen,
-        .created_ms = batch->now_ms,
-        .nonce = uid_new_nonce(&batch->rng),
-        .event = event,
-    };
-    return rows_insert(&batch->rows, &alert_table, &alert);
-}
+    const struct window_row *row = find_row(batch, hits, 0);
+    for (struct unpack in = { .rest = row ? row->alerts : bytes_of("") }; in.rest.length > 0;)
+        rows_get(&batch->rows, &alert_table, unpack_integer(&in));
 
-static void announce_recent(const struct group *group, size_t index)
-{
-    const struct recent_alert *recent = &group->recent[index];
-    announce(group->batch, recent->alert, recent->news, group->hits->channels);
-}
-
-static void add_recent(struct group *group, const struct alert *alert)
-{
-    if (group->recent_count == RECENT_ALERTS_MAX) {
-        announce_recent(group, 0);
-        memmove(group->recent, group->recent + 1, --group->recent_count * sizeof *group->recent);
+    for (struct unpack list = { .rest = hits->list }; hits->has_stages && list.rest.length > 0;) {
+        struct hit hit = hit_unpack(&list);
+        for (size_t i = 0; i < hit.stage_count; i++)
+            find_row(batch, hits, hit.stages[i].window);
     }
-    group->recent[group->recent_count++] = (struct recent_alert){ alert, NEWS_OPENED };
 }
 
-static bool join_recent(struct group *group, const struct hit *hit)
+static struct window_row *change_row(struct batch *batch, const struct hits *hits, int64_t number)
 {
-    for (size_t i = group->recent_count; i-- > 0;) {
-        struct recent_alert *recent = &group->recent[i];
-        struct burst seen = recent->alert->seen;
-        if (window_extend(&group->window, hit->time_ms, hit->weight, &seen)) {
-            ((struct alert *)rows_change(&group->batch->rows, recent->alert))->seen = seen;
-            recent->news = MAX(recent->news, NEWS_GREW);
-            return true;
-        }
-    }
-    return false;
-}
-
-static void count_hit(struct group *group, const struct hit *hit)
-{
-    struct burst seen;
-    if (!join_recent(group, hit) && window_add(&group->window, hit->time_ms, hit->weight, &seen))
-        add_recent(group, open_alert(group->batch, group->hits, seen, hit->event));
-}
-
-static struct window_row *change_row(struct batch *batch, const struct hits *hits)
-{
-    const struct window_row *row = find_row(batch, hits);
+    const struct window_row *row = find_row(batch, hits, number);
     if (row)
         return rows_change(&batch->rows, row);
 
+    struct stage_text stage = format_stage(number);
     struct window_row draft = {
         .row = { rows_new_number(&batch->rows), hits->command.shard },
         .rule = hits->rule,
         .group_fields = hits->group_fields,
+        .stage = stage.text,
     };
     return rows_insert(&batch->rows, &window_table, &draft);
 }
 
-static void save_group(const struct group *group, struct window_row *row)
+/* So that a burst which outlasts its alert's retention opens another. */
+static void forget_deleted_alerts(struct batch *batch, struct window *window)
 {
-    struct batch *batch = group->batch;
+    for (size_t i = window->recent_count; i-- > 0;) {
+        int64_t alert = window->recent[i].alert;
+        if (alert != 0 && !rows_get(&batch->rows, &alert_table, alert))
+            window_forget(window, i);
+    }
+}
+
+static struct window *open_window(int64_t number, const struct threshold *threshold, void *context)
+{
+    struct group *group = context;
+    struct open_window *open = g_hash_table_lookup(group->windows, &number);
+    if (open)
+        return &open->window;
+
+    open = g_new(struct open_window, 1);
+    open->number = number;
+    open->row = change_row(group->batch, group->hits, number);
+    window_init(&open->window, threshold, open->row->state);
+    forget_deleted_alerts(group->batch, &open->window);
+    g_hash_table_insert(group->windows, &open->number, open);
+    return &open->window;
+}
+
+static void close_window(G_GNUC_UNUSED void *number, void *value, void *context)
+{
+    struct batch *batch = context;
+    g_autofree struct open_window *open = value;
+    struct window *window = &open->window;
+
     g_autoptr(GString) packed = g_string_new(NULL);
-    window_pack(&group->window, packed);
-    row->marks = arena_bytes(&batch->arena, pack_result(packed));
+    window_pack(window, packed);
+    open->row->state = arena_bytes(&batch->arena, pack_result(packed));
 
     g_string_truncate(packed, 0);
-    for (size_t i = 0; i < group->recent_count; i++)
-        pack_integer(packed, group->recent[i].alert->row.number);
-    row->alerts = arena_bytes(&batch->arena, pack_result(packed));
+    for (size_t i = 0; i < window->recent_count && open->number == 0; i++)
+        pack_integer(packed, window->recent[i].alert);
+    open->row->alerts = arena_bytes(&batch->arena, pack_result(packed));
 
     /* In whole minutes, so that a busy group seldom moves in retention's index. */
-    int64_t forget_ms = batch->now_ms + group->hits->threshold.within_ms + FORGET_AFTER_MS;
-    row->row.expires_ms = forget_ms - forget_ms % MINUTE_MS + MINUTE_MS;
+    int64_t forget_ms = batch->now_ms + window->threshold.within_ms + FORGET_AFTER_MS;
+    open->row->row.expires_ms = forget_ms - forget_ms % MINUTE_MS + MINUTE_MS;
+    window_deinit(window);
 }
 
-static void count_hits(struct batch *batch, const struct hits *hits)
+static struct alert *open_alert(struct group *group, const char *event)
 {
-    struct window_row *row = change_row(batch, hits);
-    struct group group = { .batch = batch, .hits = hits };
-    window_init(&group.window, &hits->threshold, row->marks);
-    read_recent(&group, row);
-
-    for (struct unpack list = { .rest = hits->list }; list.rest.length > 0;) {
-        struct hit hit = hit_unpack(&list);
-        count_hit(&group, &hit);
-    }
-    for (size_t i = 0; i < group.recent_count; i++)
-        announce_recent(&group, i);
-    save_group(&group, row);
-    window_deinit(&group.window);
+    struct batch *batch = group->batch;
+    const struct hits *hits = group->hits;
+    int64_t expires_ms = batch->now_ms + alerts_of(batch)->settings->keep_alerts_ms;
+    struct alert draft = {
+        .row = { rows_new_number(&batch->rows), hits->command.shard, expires_ms },
+        .rule = hits->rule,
+        .severity = hits->severity,
+        .group_fields = hits->group_fields,
+        .created_ms = batch->now_ms,
+        .nonce = uid_new_nonce(&batch->rng),
+        .event = event,
+    };
+    struct changed_alert changed = { rows_insert(&batch->rows, &alert_table, &draft), NEWS_OPENED };
+    g_array_append_val(group->alerts, changed);
+    return changed.alert;
 }
 
-static void alert_on_each(struct batch *batch, const struct hits *hits)
+static struct alert *change_alert(struct group *group, int64_t number)
 {
-    for (struct unpack list = { .rest = hits->list }; list.rest.length > 0;) {
-        struct hit hit = hit_unpack(&list);
-        struct burst seen = { hit.time_ms, hit.time_ms, hit.weight };
-        announce(batch, open_alert(batch, hits, seen, hit.event), NEWS_OPENED, hits->channels);
+    for (guint i = group->alerts->len; i-- > 0;) {
+        struct alert *alert = g_array_index(group->alerts, struct changed_alert, i).alert;
+        if (alert->row.number == number)
+            return alert;
     }
+    struct rows *rows = &group->batch->rows;
+    struct changed_alert changed = { rows_change(rows, rows_get(rows, &alert_table, number)),
+                                     NEWS_GREW };
+    g_array_append_val(group->alerts, changed);
+    return changed.alert;
+}
+
+static void record_news(const struct window_news *news, const struct hit *hit, void *context)
+{
+    struct alert *alert = news->is_opened ? open_alert(context, hit->event)
+                                          : change_alert(context, news->burst->alert);
+    news->burst->alert = alert->row.number;
+    alert->seen = news->burst->seen;
 }
 
 static void apply_hits(struct batch *batch, void *command)
 {
     const struct hits *hits = command;
-    if (hits->threshold.count > 0)
-        count_hits(batch, hits);
-    else
-        alert_on_each(batch, hits);
+    g_autoptr(GHashTable) windows = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GArray) alerts = g_array_new(false, false, sizeof(struct changed_alert));
+    struct group group = { batch, hits, windows, alerts };
+    struct counter counter = { open_window, record_news, &group };
+
+    for (struct unpack list = { .rest = hits->list }; list.rest.length > 0;) {
+        struct hit hit = hit_unpack(&list);
+        counter_add(&counter, &hits->threshold, &hit);
+    }
+    g_hash_table_foreach(windows, close_window, batch);
+    for (guint i = 0; i < alerts->len; i++) {
+        struct changed_alert changed = g_array_index(alerts, struct changed_alert, i);
+        announce(batch, changed.alert, changed.news, hits->channels);
+    }
 }
 
 const struct message_type hits_message = {

@@ -11,13 +11,32 @@ static void pack_channels(GString *out, const struct rule *rule, const GPtrArray
     pack_bytes(out, pack_result(names));
 }
 
+static void pack_threshold(GString *out, const struct threshold *threshold)
+{
+    pack_integer(out, threshold->kind);
+    pack_integer(out, threshold->count);
+    pack_integer(out, threshold->within_ms);
+    pack_integer(out, threshold->step_count);
+}
+
+static struct threshold unpack_threshold(struct unpack *in)
+{
+    struct threshold threshold;
+    threshold.kind = (enum threshold_kind)unpack_integer(in);
+    threshold.count = unpack_integer(in);
+    threshold.within_ms = unpack_integer(in);
+    threshold.step_count = unpack_integer(in);
+    unpack_require(in, threshold.kind <= THRESHOLD_SEQUENCE &&
+                           (uint64_t)threshold.step_count <= THRESHOLD_STEPS_MAX);
+    return threshold;
+}
+
 void hits_pack_head(GString *out, const struct rule *rule, const GPtrArray *all_channels,
                     const char *group_fields)
 {
     pack_text(out, rule->name);
     pack_integer(out, rule->severity);
-    pack_integer(out, rule->threshold.count);
-    pack_integer(out, rule->threshold.within_ms);
+    pack_threshold(out, &rule->threshold);
     pack_channels(out, rule, all_channels);
     pack_text(out, group_fields);
 }
@@ -27,6 +46,13 @@ void hit_pack(GString *out, const struct hit *hit)
     pack_integer(out, hit->time_ms);
     pack_integer(out, hit->weight);
     pack_text(out, hit->event);
+    pack_integer(out, hit->key);
+    pack_integer(out, (int64_t)hit->stage_count);
+    for (size_t i = 0; i < hit->stage_count; i++) {
+        pack_threshold(out, &hit->stages[i].threshold);
+        pack_integer(out, hit->stages[i].window);
+        pack_integer(out, hit->stages[i].key);
+    }
 }
 
 struct hit hit_unpack(struct unpack *list)
@@ -35,6 +61,16 @@ struct hit hit_unpack(struct unpack *list)
     hit.time_ms = unpack_integer(list);
     hit.weight = unpack_integer(list);
     hit.event = unpack_text(list);
+    hit.key = unpack_integer(list);
+
+    size_t stage_count = (size_t)unpack_integer(list);
+    unpack_require(list, stage_count <= G_N_ELEMENTS(hit.stages));
+    hit.stage_count = list->is_broken ? 0 : stage_count;
+    for (size_t i = 0; i < hit.stage_count; i++) {
+        hit.stages[i].threshold = unpack_threshold(list);
+        hit.stages[i].window = unpack_integer(list);
+        hit.stages[i].key = unpack_integer(list);
+    }
     return hit;
 }
 
@@ -44,12 +80,11 @@ void hits_decode(void *command, struct unpack *in)
     hits->rule = unpack_text(in);
     hits->severity = (enum severity)unpack_integer(in);
     unpack_require(in, hits->severity <= SEVERITY_CRITICAL);
-    hits->threshold.count = unpack_integer(in);
-    hits->threshold.within_ms = unpack_integer(in);
+    hits->threshold = unpack_threshold(in);
     hits->channels = unpack_bytes(in);
     hits->group_fields = unpack_text(in);
 
     hits->list = in->rest;
     while (in->rest.length > 0)
-        hit_unpack(in);
+        hits->has_stages |= hit_unpack(in).stage_count > 0;
 }

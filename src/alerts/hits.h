@@ -4,21 +4,17 @@
 
 #include "alerts/settings.h"
 #include "model/command.h"
-
-struct hit {
-    int64_t time_ms;
-    int64_t weight;
-    const char *event; /* JSON */
-};
+#include "rules/hit.h"
 
 struct hits {
     struct command command;
     const char *rule;
     enum severity severity;
-    struct threshold threshold; /* without `by` */
-    struct bytes channels;      /* their names, packed */
+    struct threshold threshold;
+    struct bytes channels; /* their names, packed */
     const char *group_fields;
     struct bytes list; /* for hit_unpack */
+    bool has_stages;   /* in any of its hits */
 };
 
 /* A message is this head, and then any number of hits. */

@@ -3,9 +3,8 @@
 #include "alerts/hits.h"
 #include "base/error.h"
 #include "base/hash.h"
-#include "base/json_write.h"
 #include "model/shard.h"
-#include "rules/matcher.h"
+#include "rules/sifter.h"
 
 #include <zstd.h>
 
@@ -24,7 +23,7 @@ struct sorter {
     bool is_past_limit;
     GHashTable *open_parcels; /* by subject */
     GString *subject;         /* a rule's name, a line feed and a group */
-    GString *event_json;      /* of the current event; empty until a rule matches it */
+    struct sifter *sifter;
 };
 
 static void parcel_free(void *data)
@@ -34,26 +33,11 @@ static void parcel_free(void *data)
     g_free(parcel);
 }
 
-/* Gives the group's part of the subject, or NULL if the event lacks one of its fields. */
-static const char *write_subject(GString *subject, const struct rule *rule,
-                                 const struct event *event)
-{
-    g_string_append_c(g_string_assign(subject, rule->name), '\n');
-    size_t group_start = subject->len;
-    json_begin_object(subject, NULL);
-    for (const char *const *field = rule->threshold.by; field && *field; field++) {
-        const char *value = event_get(event, *field);
-        if (!value)
-            return NULL;
-        json_put_text(subject, *field, value);
-    }
-    json_end_object(subject);
-    return subject->str + group_start;
-}
-
 static struct parcel *ensure_parcel(struct sorter *sorter, const struct rule *rule,
                                     const char *group_fields)
 {
+    g_string_append_c(g_string_assign(sorter->subject, rule->name), '\n');
+    g_string_append(sorter->subject, group_fields);
     struct parcel *parcel = g_hash_table_lookup(sorter->open_parcels, sorter->subject->str);
     if (parcel && parcel->message->len < PARCEL_BYTES_USUAL)
         return parcel;
@@ -67,22 +51,23 @@ static struct parcel *ensure_parcel(struct sorter *sorter, const struct rule *ru
     return parcel;
 }
 
-static void add_hit(struct sorter *sorter, const struct rule *rule, const struct event *event)
+static void add_hit(const struct rule *rule, const char *group_fields, const struct hit *found,
+                    void *context)
 {
-    const char *group_fields = write_subject(sorter->subject, rule, event);
-    if (!group_fields) {
-        sorter->intake->ungrouped_count++;
+    struct sorter *sorter = context;
+    struct intake *intake = sorter->intake;
+    if (intake->parcel_bytes > INTAKE_MATCH_BYTES_MAX)
         return;
-    }
-    if (sorter->event_json->len == 0)
-        event_write_json(event, sorter->event_json);
 
     /* The reader leaves a clock that is only a little ahead as it is. */
-    struct hit hit = { CLAMP(event->time_ms, 0, sorter->received_ms), event->weight,
-                       sorter->event_json->str };
-    hit_pack(ensure_parcel(sorter, rule, group_fields)->message, &hit);
-    sorter->intake->parcel_bytes += sorter->event_json->len;
-    sorter->intake->has_critical |= rule->severity == SEVERITY_CRITICAL;
+    struct hit hit = *found;
+    hit.time_ms = CLAMP(hit.time_ms, 0, sorter->received_ms);
+
+    GString *message = ensure_parcel(sorter, rule, group_fields)->message;
+    size_t length_before = message->len;
+    hit_pack(message, &hit);
+    intake->parcel_bytes += message->len - length_before;
+    intake->has_critical |= rule->severity == SEVERITY_CRITICAL;
 }
 
 static bool check_limits(struct sorter *sorter, GError **error)
@@ -107,14 +92,7 @@ static bool sort_event(const struct event *event, void *context, GError **error)
     intake->undecoded_count += !event->is_decoded;
     intake->first_ms = MIN(intake->first_ms, event->time_ms);
     intake->last_ms = MAX(intake->last_ms, event->time_ms);
-
-    g_string_truncate(sorter->event_json, 0);
-    const GPtrArray *rules = sorter->settings->rules;
-    for (guint i = 0; i < rules->len && intake->parcel_bytes <= INTAKE_MATCH_BYTES_MAX; i++) {
-        const struct rule *rule = rules->pdata[i];
-        if (matcher_accepts(rule->matcher, event))
-            add_hit(sorter, rule, event);
-    }
+    intake->ungrouped_count += sifter_sift(sorter->sifter, event);
     return check_limits(sorter, error);
 }
 
@@ -137,15 +115,15 @@ bool intake_init(struct intake *intake, struct bytes text, const struct event_or
     g_autoptr(GHashTable) open_parcels =
         g_hash_table_new_full(hash_text, g_str_equal, g_free, NULL);
     g_autoptr(GString) subject = g_string_new(NULL);
-    g_autoptr(GString) event_json = g_string_new(NULL);
     struct sorter sorter = {
         .intake = intake,
         .settings = settings,
         .received_ms = origin->received_ms,
         .open_parcels = open_parcels,
         .subject = subject,
-        .event_json = event_json,
     };
+    g_autoptr(sifter_t) sifter = sifter_new(settings->rule_index, add_hit, &sorter);
+    sorter.sifter = sifter;
 
     /* A date in the future would hold an alert open until then. */
     struct event_origin reading = *origin;

@@ -19,7 +19,7 @@ struct parcel {
 
 struct intake {
     int64_t event_count;
-    int64_t ungrouped_count; /* matches that lack a field of their rule's `by` */
+    int64_t ungrouped_count; /* matches that lack a field that their rule groups or counts by */
     int64_t clamped_count;
     int64_t undecoded_count;
     int64_t first_ms;

@@ -1,7 +1,5 @@
 #include "alerts/settings.h"
 
-const char *const severity_names[] = { "informational", "low", "medium", "high", "critical", NULL };
-
 const struct rule *alert_settings_rule(const struct alert_settings *settings, const char *name)
 {
     for (guint i = 0; i < settings->rules->len; i++) {

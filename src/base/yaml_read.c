@@ -299,32 +299,27 @@ static const struct yaml *read_value(struct reader *reader)
     return anchor ? read_anchored(reader, arena_text(reader->arena, anchor)) : read_literal(reader);
 }
 
-static const struct yaml *read_stream(struct reader *reader)
+static bool read_stream(struct reader *reader, GPtrArray *roots, bool takes_several)
 {
-    static const struct yaml nothing = { .type = YAML_NULL, .line = 1, .text = "" };
-
-    const struct yaml *root = &nothing;
     while (advance(reader)) {
-        switch (reader->event.type) {
-        case YAML_STREAM_END_EVENT:
-            return root;
-        case YAML_DOCUMENT_START_EVENT:
-            if (root != &nothing) {
-                refuse(reader, current_line(reader), "a second document starts; only one is read");
-                return NULL;
-            }
-            if (!advance(reader) || !(root = read_value(reader)))
-                return NULL;
-            break;
-        default:
-            break;
-        }
+        if (reader->event.type == YAML_STREAM_END_EVENT)
+            return true;
+        if (reader->event.type != YAML_DOCUMENT_START_EVENT)
+            continue;
+        if (roots->len > 0 && !takes_several)
+            return refuse(reader, current_line(reader),
+                          "a second document starts; only one is read");
+
+        const struct yaml *root = advance(reader) ? read_value(reader) : NULL;
+        if (!root)
+            return false;
+        g_ptr_array_add(roots, (void *)root);
     }
-    return NULL;
+    return false;
 }
 
-const struct yaml *yaml_parse(struct arena *arena, struct bytes text, const char *path,
-                              GError **error)
+static GPtrArray *parse(struct arena *arena, struct bytes text, const char *path,
+                        bool takes_several, GError **error)
 {
     if (text.length > YAML_TEXT_BYTES_MAX) {
         error_set(error, "%s:%zu: the file is longer than %zu MiB", path,
@@ -338,10 +333,27 @@ const struct yaml *yaml_parse(struct arena *arena, struct bytes text, const char
     int is_ready = yaml_parser_initialize(&reader.parser);
     g_assert(is_ready);
     yaml_parser_set_input_string(&reader.parser, (const yaml_char_t *)text.data, text.length);
-    const struct yaml *root = read_stream(&reader);
+    g_autoptr(GPtrArray) roots = g_ptr_array_new();
+    bool is_read = read_stream(&reader, roots, takes_several);
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
-    return root;
+    return is_read ? g_steal_pointer(&roots) : NULL;
+}
+
+const struct yaml *yaml_parse(struct arena *arena, struct bytes text, const char *path,
+                              GError **error)
+{
+    static const struct yaml nothing = { .type = YAML_NULL, .line = 1, .text = "" };
+
+    g_autoptr(GPtrArray) roots = parse(arena, text, path, false, error);
+    if (!roots)
+        return NULL;
+    return roots->len > 0 ? roots->pdata[0] : &nothing;
+}
+
+GPtrArray *yaml_parse_all(struct arena *arena, struct bytes text, const char *path, GError **error)
+{
+    return parse(arena, text, path, true, error);
 }
 
 const struct yaml_entry *yaml_find(const struct yaml *mapping, const char *key)

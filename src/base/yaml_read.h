@@ -1,4 +1,4 @@
-/* Reads one YAML document into a tree in which every value knows its line.
+/* Reads a YAML document into a tree in which every value knows its line.
  *
  * Aliases and merge keys are resolved, so a value can appear in several places, but never within
  * itself. Scalars stay text: only the caller knows whether `no` or `010` is meant as a word. */
@@ -41,6 +41,9 @@ struct yaml {
  * "path:line: cause", if the text is not one YAML document or is past a limit. */
 const struct yaml *yaml_parse(struct arena *arena, struct bytes text, const char *path,
                               GError **error);
+
+/* The same for any number of documents. The caller owns the list of their roots. */
+GPtrArray *yaml_parse_all(struct arena *arena, struct bytes text, const char *path, GError **error);
 
 /* The mapping's entry with that key, or NULL. */
 const struct yaml_entry *yaml_find(const struct yaml *mapping, const char *key);

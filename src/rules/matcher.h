@@ -1,20 +1,31 @@
-/* Decides whether an event is one that a rule is about. Conditions take Sigma's form. */
+/* Decides whether an event is one that a rule is about: conditions, joined by and, or and not.
+ * A matcher never changes, so it may be a part of several others, on any number of threads. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "rules/condition.h"
 
-struct event;
+/* For a kit. It owns the regular expressions that are added to it. */
+GPtrArray *matcher_new_regex_list(void);
 
-/* A new matcher has no conditions, and so accepts every event. */
-struct matcher *matcher_new(void);
-void matcher_free(struct matcher *matcher);
+/* Of one condition, as condition_new takes it. */
+const struct matcher *matcher_new(const struct matcher_kit *kit, const char *selector,
+                                  const char *const *values, size_t value_count, GError **error);
 
-/* Adds a condition that must hold besides the others. `selector` is "field|modifier|...". One of
- * the values must fit; a NULL value stands for a field that is absent. Copies what it keeps. False,
- * with *error set, for an unknown modifier or a value that does not suit it. */
-bool matcher_add(struct matcher *matcher, const char *selector, const char *const *values,
-                 size_t value_count, GError **error);
+/* These copy the array. Of no parts, the first accepts every event, and the second none. */
+const struct matcher *matcher_of_all(struct arena *arena, const struct matcher *const *parts,
+                                     size_t count);
+const struct matcher *matcher_of_any(struct arena *arena, const struct matcher *const *parts,
+                                     size_t count);
 
-/* Any number of threads may call this at once. */
+const struct matcher *matcher_and(struct arena *arena, const struct matcher *one,
+                                  const struct matcher *other);
+const struct matcher *matcher_or(struct arena *arena, const struct matcher *one,
+                                 const struct matcher *other);
+const struct matcher *matcher_not(struct arena *arena, const struct matcher *matcher);
+
 bool matcher_accepts(const struct matcher *matcher, const struct event *event);
+
+bool matcher_has_keywords(const struct matcher *matcher);
+
+/* As a clue_finder does. */
+double matcher_find_clues(const struct matcher *matcher, struct clue_search *search);

@@ -1,13 +1,14 @@
 #include "rules/wildcard.h"
 
-#include <glib.h>
-#include <string.h>
+#include "rules/clue.h"
+#include "rules/fold.h"
 
 /* A symbol is a character, or one of these, which no character is. */
 enum {
     SYMBOL_END = 0,
     SYMBOL_ANY_ONE = 0x110000,
     SYMBOL_ANY_RUN,
+    SYMBOL_ANY_DASH,
 };
 
 struct wildcard {
@@ -15,22 +16,17 @@ struct wildcard {
     gunichar symbols[];
 };
 
-static gunichar take_wide_character(const char **text, bool is_cased)
-{
-    gunichar character = g_utf8_get_char(*text);
-    *text = g_utf8_next_char(*text);
-    /* By way of the capital, since two small letters can share one, as the Greek sigmas do. */
-    return is_cased ? character : g_unichar_tolower(g_unichar_toupper(character));
-}
-
 /* Moves past a character, and gives the form in which it is compared. */
 static inline gunichar take_character(const char **text, bool is_cased)
 {
-    gunichar byte = (unsigned char)**text;
-    if (byte >= 0x80)
-        return take_wide_character(text, is_cased);
-    (*text)++;
-    return !is_cased && byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte;
+    gunichar character = (unsigned char)**text;
+    if (character < 0x80) {
+        (*text)++;
+    } else {
+        character = g_utf8_get_char(*text);
+        *text = g_utf8_next_char(*text);
+    }
+    return is_cased ? character : fold_character(character);
 }
 
 static gunichar take_symbol(const char **pattern, bool is_cased)
@@ -45,10 +41,39 @@ static gunichar take_symbol(const char **pattern, bool is_cased)
     return character;
 }
 
-struct wildcard *wildcard_new(const char *pattern, struct wildcard_options options)
+static bool is_character(gunichar symbol)
+{
+    return symbol != SYMBOL_END && symbol < SYMBOL_ANY_ONE;
+}
+
+static bool is_in_word(gunichar symbol)
+{
+    return is_character(symbol) && (symbol == '_' || g_unichar_isalnum(symbol));
+}
+
+static bool is_dash(gunichar character)
+{
+    const gunichar en_dash = 0x2013;
+    const gunichar horizontal_bar = 0x2015;
+    return character == '-' || character == '/' ||
+           (character >= en_dash && character <= horizontal_bar);
+}
+
+/* Only before a word and not inside one, so "a-b" and "and/or" stay as they are. */
+static void loosen_dashes(gunichar *symbols)
+{
+    for (size_t i = 0; symbols[i] != SYMBOL_END; i++)
+        if (is_dash(symbols[i]) && is_in_word(symbols[i + 1]) &&
+            (i == 0 || !is_in_word(symbols[i - 1])))
+            symbols[i] = SYMBOL_ANY_DASH;
+}
+
+const struct wildcard *wildcard_new(struct arena *arena, const char *pattern,
+                                    struct wildcard_options options)
 {
     size_t symbols_max = strlen(pattern) + sizeof "**";
-    struct wildcard *wildcard = g_malloc(sizeof *wildcard + symbols_max * sizeof(gunichar));
+    struct wildcard *wildcard =
+        arena_allocate(arena, sizeof *wildcard + symbols_max * sizeof(gunichar));
     wildcard->is_cased = options.is_cased;
 
     gunichar *symbol = wildcard->symbols;
@@ -59,7 +84,47 @@ struct wildcard *wildcard_new(const char *pattern, struct wildcard_options optio
     if (options.is_open_at_end)
         *symbol++ = SYMBOL_ANY_RUN;
     *symbol = SYMBOL_END;
+
+    if (options.takes_any_dash)
+        loosen_dashes(wildcard->symbols);
     return wildcard;
+}
+
+const char *wildcard_literal(struct arena *arena, const char *pattern)
+{
+    char *literal = arena_allocate(arena, strlen(pattern) + 1);
+    for (char *end = literal; *pattern;) {
+        gunichar symbol = take_symbol(&pattern, true);
+        if (!is_character(symbol))
+            return NULL;
+        end += g_unichar_to_utf8(symbol, end);
+    }
+    return literal;
+}
+
+const char *wildcard_clue(struct arena *arena, const struct wildcard *wildcard)
+{
+    g_autoptr(GString) longest = g_string_new(NULL);
+    g_autoptr(GString) run = g_string_append_c(g_string_new(NULL), CLUE_START);
+    for (const gunichar *symbol = wildcard->symbols;; symbol++) {
+        if (is_character(*symbol)) {
+            g_string_append_unichar(run, *symbol);
+            continue;
+        }
+        if (*symbol == SYMBOL_END)
+            g_string_append_c(run, CLUE_END);
+        if (run->len > longest->len)
+            g_string_assign(longest, run->str);
+        if (*symbol == SYMBOL_END)
+            return arena_text(arena, longest->str);
+        g_string_truncate(run, 0);
+    }
+}
+
+static inline bool stands_for(gunichar symbol, gunichar character)
+{
+    return symbol == character || symbol == SYMBOL_ANY_ONE ||
+           (symbol == SYMBOL_ANY_DASH && is_dash(character));
 }
 
 /* If the text starts with the piece, which reaches to the next `*` or the pattern's end, moves
@@ -71,7 +136,7 @@ static inline bool take_piece(const gunichar **piece, const char **text, bool is
     for (; *symbol != SYMBOL_ANY_RUN && *symbol != SYMBOL_END; symbol++) {
         if (*rest == '\0')
             return false;
-        if (take_character(&rest, is_cased) != *symbol && *symbol != SYMBOL_ANY_ONE)
+        if (!stands_for(*symbol, take_character(&rest, is_cased)))
             return false;
     }
     if (*symbol == SYMBOL_END && *rest != '\0')

@@ -5,6 +5,7 @@
 #include "base/zone.h"
 #include "events/custom_decoder.h"
 #include "rules/matcher.h"
+#include "rules/rule_index.h"
 #include "server/config_sections.h"
 #include "server/tls.h"
 
@@ -58,6 +59,7 @@ const struct setting config_table[] = {
       "the built-in rules to keep" },
     { "rules", &setting_named, 0, "what turns events into alerts", .members = config_rule_table,
       .add = config_add_rule },
+    { "sigma", &config_sigma, offsetof(struct config, alerts.rules), "Sigma rules to load" },
     { "retention", &setting_section, 0, "when old records are deleted",
       .members = retention_table },
     { "limits", &setting_section, 0, "when new work is refused", .members = limits_table },
@@ -65,12 +67,6 @@ const struct setting config_table[] = {
       .members = config_tls_table },
     { 0 },
 };
-
-/* The rest of a rule lives in the arena. */
-static void release_rule(void *rule)
-{
-    matcher_free(((struct rule *)rule)->matcher);
-}
 
 static void release_decoder(void *decoder)
 {
@@ -85,7 +81,8 @@ static struct config *config_new(void)
     config->schedules.from_file = g_hash_table_new(g_str_hash, g_str_equal);
     g_autofree char *host_zone = zone_local_name();
     config->schedules.zones.host = arena_text(&config->arena, host_zone);
-    config->alerts.rules = g_ptr_array_new_with_free_func(release_rule);
+    config->alerts.rules = g_ptr_array_new();
+    config->regexes = matcher_new_regex_list();
     config->alerts.channels = g_ptr_array_new();
     config->alerts.decoders = g_ptr_array_new_with_free_func(release_decoder);
     config->endpoints = g_hash_table_new(g_str_hash, g_str_equal);
@@ -100,7 +97,9 @@ static void clear_config(void *data)
     g_hash_table_unref(config->endpoints);
     g_ptr_array_unref(config->alerts.decoders);
     g_ptr_array_unref(config->alerts.channels);
+    g_clear_pointer(&config->alerts.rule_index, rule_index_free);
     g_ptr_array_unref(config->alerts.rules);
+    g_ptr_array_unref(config->regexes);
     g_hash_table_unref(config->schedules.from_file);
     g_hash_table_unref(config->tasks.queues);
     SSL_CTX_free(config->tls);
@@ -138,6 +137,7 @@ struct config *config_parse(struct bytes text, const char *path, GError **error)
     if (!read_text(config, bytes_of(config_builtin_text), "built-in rules", error) ||
         !read_text(config, text, path, error))
         return NULL;
+    config->alerts.rule_index = rule_index_new(config->alerts.rules);
     return g_steal_pointer(&config);
 }
 

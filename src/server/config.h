@@ -14,6 +14,7 @@ typedef struct config {
     struct task_settings tasks; /* its queues include one for each channel */
     struct schedule_settings schedules;
     struct alert_settings alerts;
+    GPtrArray *regexes;         /* of its rules */
     GHashTable *endpoints;      /* queue name -> struct endpoint, for each queue with a handler */
     int64_t disk_reserve_bytes; /* with less than this free, new work is refused */
     SSL_CTX *tls;               /* the listener's; NULL for plain HTTP */

@@ -8,7 +8,7 @@ const char config_builtin_text[] =
     "    match:\n"
     "      process.name|startswith: sshd\n"
     "      message|startswith: [Failed password, Failed keyboard-interactive]\n"
-    "    threshold: {count: 5, within: 60s, by: [source.ip]}\n"
+    "    threshold: {count: 5, within: 60s, by: [source.ip/32/64]}\n"
     "    severity: high\n";
 
 static bool is_one_of(const struct yaml *node, const char *const *words)

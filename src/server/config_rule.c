@@ -1,65 +1,52 @@
 /* Reads one entry of `rules`. */
 #include "server/config_sections.h"
 
-#include "rules/matcher.h"
+#include "server/config_match.h"
 
-/* A null stands for an absent field, but only if it is written out: a blank is an oversight. */
-static bool read_wanted(const struct config_value *value, const char **wanted)
+/* A rule as it is written. */
+struct draft {
+    struct rule rule;
+    const struct matcher *match;
+    const struct matcher *except;
+    const struct matcher *then[THRESHOLD_STEPS_MAX]; /* ends in NULL */
+    const struct rule_field *by;
+    const struct rule_field *distinct;
+};
+
+static bool read_match(G_GNUC_UNUSED const struct setting *setting,
+                       const struct config_value *value, void *field)
 {
-    const struct yaml *node = value->node;
-    if (node->type != YAML_SCALAR && (node->type != YAML_NULL || *node->text == '\0'))
-        return config_value_expect(value, "a value, null for an absent field, or a list of those");
-
-    *wanted = node->type == YAML_SCALAR ? node->text : NULL;
-    return true;
+    return (*(const struct matcher **)field = config_read_selection(value, RULE_FORM_OWN)) != NULL;
 }
 
-static bool read_condition(const struct config_value *condition, struct matcher *matcher)
-{
-    size_t count = config_value_element_count(condition);
-    const char **wanted = ARENA_NEW(condition->reading->scratch, const char *, count);
-    for (size_t i = 0; i < count; i++) {
-        struct config_value element = config_value_element(condition, i);
-        if (!read_wanted(&element, &wanted[i]))
-            return false;
-    }
-    g_autoptr(GError) error = NULL;
-    return matcher_add(matcher, condition->key, wanted, count, &error) ||
-           config_value_refuse(condition, "%s", error->message);
-}
-
-static bool read_match(const struct setting *setting, const struct config_value *value, void *field)
-{
-    if (value->node->type != YAML_MAPPING)
-        return setting_refuse(setting, value);
-    if (value->node->count == 0)
-        return config_value_refuse(value, "needs at least one condition");
-
-    for (size_t i = 0; i < value->node->count; i++) {
-        struct config_value condition = config_value_entry(value, i);
-        if (!read_condition(&condition, *(struct matcher **)field))
-            return false;
-    }
-    return true;
-}
-
-static const struct setting_type match_type = { "a mapping of fields to values",
+static const struct setting_type match_type = { "a mapping of fields to values, or a list of those",
                                                 .read = read_match };
 
-static bool read_severity(const struct setting *setting, const struct config_value *value,
-                          void *field)
+static bool read_then(const struct setting *setting, const struct config_value *value, void *field)
 {
-    for (enum severity severity = 0; value->node->text && severity_names[severity]; severity++) {
-        if (g_ascii_strcasecmp(value->node->text, severity_names[severity]) == 0) {
-            *(enum severity *)field = severity;
-            return true;
-        }
+    const struct matcher **matchers = field;
+    size_t count = config_value_element_count(value);
+    if (count >= THRESHOLD_STEPS_MAX)
+        return setting_refuse(setting, value);
+    for (size_t i = 0; i < count; i++) {
+        struct config_value step = config_value_element(value, i);
+        if (!read_match(setting, &step, (void *)&matchers[i]))
+            return false;
     }
-    return setting_refuse(setting, value);
+    return true;
 }
 
-static const struct setting_type severity_type = { "informational, low, medium, high or critical",
-                                                   .read = read_severity };
+G_STATIC_ASSERT(THRESHOLD_STEPS_MAX == 32);
+static const struct setting_type then_type = { "a list of up to 31 matches", .read = read_then };
+
+static bool read_fields(G_GNUC_UNUSED const struct setting *setting,
+                        const struct config_value *value, void *field)
+{
+    return (*(const struct rule_field **)field = config_read_fields(value, RULE_FORM_OWN)) != NULL;
+}
+
+G_STATIC_ASSERT(GROUP_FIELDS_MAX == 8);
+static const struct setting_type fields_type = { "a list of up to 8 fields", .read = read_fields };
 
 static bool check_channel(const struct config_value *name)
 {
@@ -77,43 +64,83 @@ static bool read_notify(const struct setting *setting, const struct config_value
 const struct setting_type config_notify = { "a list of channels", .read = read_notify };
 
 static const struct setting threshold_table[] = {
-    { "count", &setting_integer, offsetof(struct threshold, count), "how many events open an alert",
-      .is_required = true, .min = 1, .max = THRESHOLD_COUNT_MAX },
-    { "within", &setting_duration, offsetof(struct threshold, within_ms),
-      "how close together they must lie", .is_required = true, .min = 1, .max = 30 * DAY_MS },
-    { "by", &setting_fields, offsetof(struct threshold, by),
+    { "count", &setting_integer, offsetof(struct draft, rule.threshold.count),
+      "how many events open an alert", .is_required = true, .min = 1, .max = THRESHOLD_COUNT_MAX },
+    { "within", &setting_duration, offsetof(struct draft, rule.threshold.within_ms),
+      "how close together they must lie", .is_required = true, .min = 1,
+      .max = THRESHOLD_WITHIN_MS_MAX },
+    { "by", &fields_type, offsetof(struct draft, by),
       "events that agree in these fields are counted together" },
+    { "distinct", &fields_type, offsetof(struct draft, distinct),
+      "count the different values of these fields, and not the events" },
     { 0 },
 };
 
 const struct setting config_rule_table[] = {
-    { "match", &match_type, offsetof(struct rule, matcher), "conditions that must all hold",
+    { "match", &match_type, offsetof(struct draft, match), "conditions that must all hold",
       .is_required = true },
-    { "threshold", &setting_section, offsetof(struct rule, threshold),
-      "without one, each matching event is an alert", .members = threshold_table },
-    { "severity", &severity_type, offsetof(struct rule, severity),
+    { "except", &match_type, offsetof(struct draft, except), "events that the rule passes over" },
+    { "threshold", &setting_section, 0, "without one, each matching event is an alert",
+      .members = threshold_table },
+    { "then", &then_type, offsetof(struct draft, then),
+      "events that must follow the counted ones, in this order" },
+    { "severity", &config_severity, offsetof(struct draft, rule.severity),
       "a critical alert skips the digest's wait" },
-    { "notify", &config_notify, offsetof(struct rule, notify), "who hears of the rule's alerts" },
+    { "notify", &config_notify, offsetof(struct draft, rule.notify),
+      "who hears of the rule's alerts" },
     { 0 },
 };
 
-static const struct rule rule_default = {
-    .threshold.by = (const char *const[]){ NULL },
-    .severity = SEVERITY_MEDIUM,
-};
+static bool settle_kind(struct draft *draft, const struct config_value *value)
+{
+    struct threshold *threshold = &draft->rule.threshold;
+    struct config_value then = config_value_member(value, "then");
+    if (draft->then[0] && threshold->count == 0)
+        return config_value_refuse(&then, "needs a threshold, to say within what time");
+    if (draft->then[0] && draft->distinct->label)
+        return config_value_refuse(&then, "does not go with threshold.distinct");
+
+    if (draft->then[0])
+        threshold->kind = THRESHOLD_SEQUENCE;
+    else if (draft->distinct->label)
+        threshold->kind = THRESHOLD_VALUES;
+    return true;
+}
+
+static const struct rule_step *make_steps(struct arena *arena, const struct draft *draft,
+                                          size_t count)
+{
+    struct rule_step *steps = ARENA_NEW(arena, struct rule_step, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct matcher *matcher = i == 0 ? draft->match : draft->then[i - 1];
+        if (draft->except)
+            matcher = matcher_and(arena, matcher, matcher_not(arena, draft->except));
+        steps[i] = (struct rule_step){ matcher, .by = draft->by, .distinct = draft->distinct };
+    }
+    return steps;
+}
 
 bool config_add_rule(const struct config_value *value)
 {
-    struct config *config = value->reading->config;
-    struct rule *replaced = (struct rule *)alert_settings_rule(&config->alerts, value->key);
-    if (replaced)
-        g_ptr_array_remove(config->alerts.rules, replaced);
+    struct draft draft = { .rule.severity = SEVERITY_MEDIUM,
+                           .by = rule_no_fields,
+                           .distinct = rule_no_fields };
+    if (!setting_read_table(config_rule_table, value, &draft) || !settle_kind(&draft, value))
+        return false;
 
-    /* Added before it is read, so that its matcher has an owner even if the reading fails. */
+    size_t step_count = 1;
+    while (draft.then[step_count - 1])
+        step_count++;
+
+    struct config *config = value->reading->config;
     struct rule *rule = ARENA_NEW(&config->arena, struct rule, 1);
-    *rule = rule_default;
+    *rule = draft.rule;
     rule->name = arena_text(&config->arena, value->key);
-    rule->matcher = matcher_new();
+    rule->threshold.step_count = (int64_t)step_count;
+    rule->steps = make_steps(&config->arena, &draft, step_count);
+
+    g_ptr_array_remove(config->alerts.rules,
+                       (void *)alert_settings_rule(&config->alerts, rule->name));
     g_ptr_array_add(config->alerts.rules, rule);
-    return setting_read_table(config_rule_table, value, rule);
+    return true;
 }

@@ -38,6 +38,9 @@ extern const struct setting_type config_notify;
 extern const struct setting config_rule_table[];
 bool config_add_rule(const struct config_value *value);
 
+/* Adds the rules of Sigma files to those read so far. */
+extern const struct setting_type config_sigma;
+
 /* A configuration that holds the built-in rules, and is read before the user's. */
 extern const char config_builtin_text[];
 

@@ -36,7 +36,7 @@ def real_log() -> Log:
 
 def made_up_log() -> Log:
     """Each window spans batches. One lost line hides an attacker, and one doubled line adds one."""
-    attackers = {"192.0.2.1": [0, 10, 20, 30, 40], "2001:db8::2": [5, 25, 45, 55, 64]}
+    attackers = {"192.0.2.1": [0, 10, 20, 30, 40], "192.0.2.2": [5, 25, 45, 55, 64]}
     others = {"192.0.2.3": [1, 11, 21, 31], "192.0.2.4": [2, 22, 42, 52, 63]}
     seconds = attackers | others
     events = sorted((second, source) for source in seconds for second in seconds[source])

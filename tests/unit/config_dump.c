@@ -2,6 +2,8 @@
 
 #include "tasks/schedule.h"
 
+#include "rules/field.h"
+
 #include <inttypes.h>
 
 static void put_integer(GString *out, const char *name, int64_t value)
@@ -56,7 +58,9 @@ static void put_rule(GString *out, const struct rule *rule)
     g_string_append_printf(out, "rule %s %s", rule->name, severity_names[rule->severity]);
     put_integer(out, "count", rule->threshold.count);
     put_duration(out, "within", rule->threshold.within_ms);
-    put_names(out, "by", rule->threshold.by);
+    g_string_append(out, " by=");
+    for (const struct rule_field *field = rule->steps->by; field->label; field++)
+        g_string_append_printf(out, "%s%s", field == rule->steps->by ? "" : ",", field->label);
     put_names(out, "notify", rule->notify);
     g_string_append_c(out, '\n');
 }

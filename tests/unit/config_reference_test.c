@@ -11,17 +11,17 @@ enum {
 
 static const char row_pattern[] = "^\\| `(.*)` \\| (.*) \\| (.*) \\| (.*) \\|$";
 
-static char *read_reference(void)
+static char *read_page(const char *path)
 {
     char *text = NULL;
-    g_assert_true(g_file_get_contents("docs/configuration.md", &text, NULL, NULL));
+    g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
     return text;
 }
 
 /* For each match in the reference, its groups as a string vector. */
 static GPtrArray *find_all(const char *pattern)
 {
-    g_autofree char *reference = read_reference();
+    g_autofree char *reference = read_page("docs/configuration.md");
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
     GPtrArray *matches = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     g_autoptr(GMatchInfo) match = NULL;
@@ -124,7 +124,7 @@ static void test_the_examples_load(void)
 
 static void test_the_builtin_rules_are_shown_as_they_are(void)
 {
-    g_autofree char *reference = read_reference();
+    g_autofree char *reference = read_page("docs/rules.md");
     g_autofree char *block = g_strconcat("```yaml\n", config_builtin_text, "```", NULL);
     g_assert_nonnull(strstr(reference, block));
 }

@@ -139,7 +139,7 @@ static bool accepts(const char *text, const char *process, const char *message)
     struct event event = { .weight = 1, .fields = fields, .field_count = message ? 2 : 1 };
     g_assert_cmpuint(config->alerts.rules->len, ==, 1);
     const struct rule *rule = config->alerts.rules->pdata[0];
-    return matcher_accepts(rule->matcher, &event);
+    return matcher_accepts(rule->steps->matcher, &event);
 }
 
 static void test_the_ssh_rule_matches_failed_logins(void)
@@ -205,6 +205,10 @@ static void test_a_rule_that_cannot_work_is_refused(void)
     assert_refused("rules:\n r:\n  match:\n   a|has: b", "f:4: rules.r.match.a|has: *modifier*");
     assert_refused("rules: {r: {match: {a: b}, severity: urgent}}", "*severity: *critical*");
     assert_refused("rules: {r: {match: {a: b}, threshold: {count: 5}}}", "*within: is missing*");
+    assert_refused("rules: {r: {match: {a: b}, then: {a: c}}}", "*r.then: needs a threshold*");
+    assert_refused("rules: {r: {match: {a: b}, threshold: {count: 1, within: 1s, by: ip/64}}}",
+                   "*threshold.by: a prefix has 1 to 32 bits *ip/32/56");
+    assert_refused("sigma: no-such-folder", "f:1: sigma: cannot read */no-such-folder: *");
     assert_refused(CHANNEL "rules:\n r:\n  match: {a: b}\n  notify:\n   - c\n   - d\n",
                    "f:7: rules.r.notify: there is no channel 'd'*");
     assert_refused(CHANNEL "rules: {r: {match: {a: b}, notify: [c, c]}}", "*'c' is given twice");

@@ -2,7 +2,6 @@
 #include "base/json_read.h"
 #include "base/lines.h"
 #include "event_samples.h"
-#include "rules/matcher.h"
 
 static bool skip_without_corpus(void)
 {
@@ -26,17 +25,13 @@ static struct bytes corpus_file(struct arena *arena, const char *name)
 /* From one source, or from any for NULL. */
 static int64_t count_failed_passwords(struct samples samples, const char *source)
 {
-    struct matcher *matcher = matcher_new();
-    g_assert_true(
-        matcher_add(matcher, "message|contains", &(const char *){ "Failed password" }, 1, NULL));
-    if (source)
-        g_assert_true(matcher_add(matcher, "source.ip", &source, 1, NULL));
-
     int64_t count = 0;
-    for (size_t i = 0; i < samples.count; i++)
-        if (matcher_accepts(matcher, &samples.events[i]))
-            count += samples.events[i].weight;
-    matcher_free(matcher);
+    for (size_t i = 0; i < samples.count; i++) {
+        const struct event *event = &samples.events[i];
+        if (strstr(event_get(event, "message"), "Failed password") &&
+            (!source || g_strcmp0(event_get(event, "source.ip"), source) == 0))
+            count += event->weight;
+    }
     return count;
 }
 

@@ -6,20 +6,25 @@
 
 #define VALUES(...) ((const char *const[]){ __VA_ARGS__ })
 
+static bool accepts_event(const char *selector, const char *const *values, size_t count,
+                          const struct event *event)
+{
+    SCOPED_ARENA(arena);
+    g_autoptr(GPtrArray) regexes = matcher_new_regex_list();
+    struct matcher_kit kit = { &arena, regexes, field_own_name };
+    g_autoptr(GError) error = NULL;
+    const struct matcher *matcher = matcher_new(&kit, selector, values, count, &error);
+    g_assert_no_error(error);
+    return matcher_accepts(matcher, event);
+}
+
 /* Whether an event whose field "f" has this value, or none for NULL, meets the condition. */
 static bool accepts_any(const char *selector, const char *const *values, size_t count,
                         const char *value)
 {
-    g_autoptr(GError) error = NULL;
-    struct matcher *matcher = matcher_new();
-    matcher_add(matcher, selector, values, count, &error);
-    g_assert_no_error(error);
-
     struct event_field field = { "f", value };
-    struct event event = { .fields = &field, .field_count = value ? 1 : 0 };
-    bool is_accepted = matcher_accepts(matcher, &event);
-    matcher_free(matcher);
-    return is_accepted;
+    return accepts_event(selector, values, count,
+                         &(struct event){ .fields = &field, .field_count = value ? 1 : 0 });
 }
 
 static bool accepts(const char *selector, const char *wanted, const char *value)
@@ -158,39 +163,83 @@ static void one_value_is_enough_unless_all_are_asked_for(void)
     g_assert_true(accepts_any("f", VALUES("x", NULL), 2, NULL));
 }
 
-static void every_condition_must_hold(void)
+static void neq_takes_what_fits_no_value(void)
 {
-    struct event_field fields[] = { { "a", "1" }, { "b", "2" } };
-    struct event event = { .fields = fields, .field_count = 2 };
-    struct matcher *matcher = matcher_new();
-    g_assert_true(matcher_accepts(matcher, &event));
-    g_assert_true(matcher_add(matcher, "a", VALUES("1"), 1, NULL));
-    g_assert_true(matcher_accepts(matcher, &event));
-    g_assert_true(matcher_add(matcher, "b", VALUES("1"), 1, NULL));
-    g_assert_false(matcher_accepts(matcher, &event));
-    matcher_free(matcher);
+    g_assert_true(accepts_any("f|neq", VALUES("a", "b"), 2, "c"));
+    g_assert_false(accepts_any("f|neq", VALUES("a", "b"), 2, "B"));
+    g_assert_true(accepts("f|neq", "a", NULL));
+}
+
+static void an_array_fits_by_its_elements(void)
+{
+    struct event_field field = { "f", "[\"c:\\\\a\", 7]", .is_literal = true };
+    struct event event = { .fields = &field, .field_count = 1 };
+    g_assert_true(accepts_event("f", VALUES("C:\\a"), 1, &event));
+    g_assert_true(accepts_event("f|all", VALUES("7", "*a"), 2, &event));
+    g_assert_true(accepts_event("f|gt", VALUES("6"), 1, &event));
+    g_assert_false(accepts_event("f|contains", VALUES(","), 1, &event));
+}
+
+static void windash_takes_any_dash_before_an_option(void)
+{
+    g_assert_true(accepts("f|windash|contains", " -f -e", "x /f \u2013e"));
+    g_assert_true(accepts("f|windash", "/c", "-c"));
+    g_assert_false(accepts("f|windash", "a-b", "a/b"));
+    g_assert_false(accepts("f|windash", "-c", "+c"));
+}
+
+static void base64_is_found_whole_or_at_any_offset(void)
+{
+    g_assert_true(accepts("f|base64", "ping", "cGluZw=="));
+    g_assert_true(accepts("f|wide|base64", "hi", "aABpAA=="));
+    g_assert_true(accepts("f|utf16be|base64", "hi", "AGgAaQ=="));
+    g_assert_true(accepts("f|utf16|base64", "hi", "//5oAGkA"));
+
+    static const char *const texts[] = { "http://", "xhttp://y", "xxhttp://yy", "xxxhttp://" };
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        g_autofree char *encoded = g_base64_encode((const guchar *)texts[i], strlen(texts[i]));
+        g_assert_true(accepts("f|base64offset|contains", "http://", encoded));
+        g_assert_false(accepts("f|base64offset|contains", "ftp://", encoded));
+    }
+}
+
+static void fieldref_compares_with_another_field_as_plain_text(void)
+{
+    struct event_field fields[] = {
+        { "f", "Root" }, { "g", "root" }, { "h", "r*" }, { "i", "oo" }
+    };
+    struct event event = { .fields = fields, .field_count = G_N_ELEMENTS(fields) };
+    g_assert_true(accepts_event("f|fieldref", VALUES("g"), 1, &event));
+    g_assert_false(accepts_event("f|fieldref|cased", VALUES("g"), 1, &event));
+    g_assert_false(accepts_event("f|fieldref", VALUES("h", "i", "absent"), 3, &event));
+    g_assert_true(accepts_event("f|fieldref|contains", VALUES("i"), 1, &event));
+    g_assert_false(accepts_event("f|fieldref|endswith", VALUES("i"), 1, &event));
 }
 
 static void a_bad_condition_is_refused_with_its_cause(void)
 {
     static const char *const cases[][3] = {
-        { "f|base64", "x", "unknown modifier 'base64'" },
+        { "f|hour", "1", "'hour' is not supported" },
+        { "f|base64", "x*", "a wildcard cannot" },
+        { "f|base64offset", "x", "two bytes or more" },
+        { "f|wide", "x", "only inside 'base64'" },
+        { "f|re|contains", "x", "'contains' does not go with 're'" },
         { "f|contains|endswith", "x", "'endswith' does not go with 'contains'" },
         { "f|cidr|cased", "::/0", "'cased' does not go with 'cidr'" },
-        { "|contains", "x", "names no field" },
+        { "|cidr", "::/0", "names no field" },
         { "f|re", "(", "not a regular expression" },
         { "f|cidr", "10.0.0.0/33", "not a network" },
         { "f|gt", "ten", "not a number" },
         { "f|gt", NULL, "needs a value" },
         { "f|exists", "maybe", "true or false" },
     };
-    struct matcher *matcher = matcher_new();
+    SCOPED_ARENA(arena);
+    struct matcher_kit kit = { &arena, NULL, field_own_name };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
-        g_assert_false(matcher_add(matcher, cases[i][0], &cases[i][1], 1, &error));
+        g_assert_null(matcher_new(&kit, cases[i][0], &cases[i][1], 1, &error));
         g_assert_nonnull(strstr(error->message, cases[i][2]));
     }
-    matcher_free(matcher);
 }
 
 #define ADD_TEST(function) g_test_add_func("/matcher/" #function, function)
@@ -209,7 +258,11 @@ int main(int argc, char **argv)
     ADD_TEST(numbers_are_compared_by_value);
     ADD_TEST(only_null_and_exists_fit_an_absent_field);
     ADD_TEST(one_value_is_enough_unless_all_are_asked_for);
-    ADD_TEST(every_condition_must_hold);
+    ADD_TEST(neq_takes_what_fits_no_value);
+    ADD_TEST(an_array_fits_by_its_elements);
+    ADD_TEST(windash_takes_any_dash_before_an_option);
+    ADD_TEST(base64_is_found_whole_or_at_any_offset);
+    ADD_TEST(fieldref_compares_with_another_field_as_plain_text);
     ADD_TEST(a_bad_condition_is_refused_with_its_cause);
     return g_test_run();
 }

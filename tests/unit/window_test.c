@@ -1,38 +1,34 @@
-#include "alerts/window.h"
-#include "base/rng.h"
+#include "naive_bursts.h"
 
-static const struct threshold five_in_60 = { .count = 5, .within_ms = 60 };
+static const struct threshold five_in_60 = { THRESHOLD_EVENTS, 5, 60, 1 };
 
-/* Feeds the times to a window that is packed and unpacked between any two, as it is between
- * batches, and describes the alerts as "first-last:count". */
-static char *detect(const struct threshold *threshold, const int64_t *times, size_t count)
+/* Feeds the events to a window that is packed and unpacked between any two, as it is between
+ * batches. The result is of struct recent_burst. */
+static GArray *detect(const struct threshold *threshold, const GArray *events, GArray *passed)
 {
-    g_autoptr(GArray) bursts = g_array_new(false, false, sizeof(struct burst));
+    GArray *bursts = g_array_new(false, false, sizeof(struct recent_burst));
     g_autoptr(GString) packed = g_string_new(NULL);
-    for (size_t i = 0; i < count; i++) {
+    for (guint i = 0; i < events->len; i++) {
         struct window window;
         window_init(&window, threshold, pack_result(packed));
-        struct burst burst;
-        bool has_joined =
-            bursts->len > 0 && window_extend(&window, times[i], 1,
-                                             &g_array_index(bursts, struct burst, bursts->len - 1));
-        if (!has_joined && window_add(&window, times[i], 1, &burst))
-            g_array_append_val(bursts, burst);
+        struct window_news news = window_add(&window, *marks_at(events, i), passed);
+        if (news.is_opened)
+            news.burst->alert = g_array_set_size(bursts, bursts->len + 1)->len;
+        if (news.burst)
+            g_array_index(bursts, struct recent_burst, news.burst->alert - 1) = *news.burst;
         window_pack(&window, g_string_truncate(packed, 0));
         window_deinit(&window);
     }
-    GString *text = g_string_new(NULL);
-    for (guint i = 0; i < bursts->len; i++) {
-        struct burst burst = g_array_index(bursts, struct burst, i);
-        g_string_append_printf(text, "%d-%d:%d ", (int)burst.first_ms, (int)burst.last_ms,
-                               (int)burst.count);
-    }
-    return g_strchomp(g_string_free(text, false));
+    return bursts;
 }
 
 static void check(const char *expected, const int64_t *times, size_t count)
 {
-    g_autofree char *found = detect(&five_in_60, times, count);
+    g_autoptr(GArray) events = marks_new();
+    for (size_t i = 0; i < count; i++)
+        g_array_append_vals(events, &(struct mark){ times[i], .count = 1 }, 1);
+    g_autoptr(GArray) bursts = detect(&five_in_60, events, NULL);
+    g_autofree char *found = naive_describe(bursts);
     g_assert_cmpstr(found, ==, expected);
 }
 
@@ -40,118 +36,217 @@ static void check(const char *expected, const int64_t *times, size_t count)
     check(expected, (const int64_t[]){ __VA_ARGS__ }, \
           G_N_ELEMENTS(((const int64_t[]){ __VA_ARGS__ })))
 
-static void test_opens_when_the_count_lies_within_the_span(void)
+static void it_opens_when_the_count_lies_within_the_span(void)
 {
     CHECK("", 0, 1, 2, 3);
     CHECK("0-60:5", 0, 1, 2, 3, 60);
     CHECK("", 0, 1, 2, 3, 61);
     CHECK("7-7:5", 7, 7, 7, 7, 7);
-}
-
-static void test_slides(void)
-{
     CHECK("58-62:5", 0, 58, 59, 61, 61, 62);
 }
 
-static void test_counts_on_until_the_group_is_quiet(void)
+static void it_counts_on_until_the_group_is_quiet(void)
 {
     CHECK("0-124:7", 0, 1, 2, 3, 4, 64, 124);
     CHECK("0-4:5 65-69:5", 0, 1, 2, 3, 4, 65, 66, 67, 68, 69);
 }
 
-static void test_takes_events_out_of_order(void)
+static void a_late_event_counts_as_it_would_have_in_time(void)
 {
     CHECK("0-40:5", 40, 10, 30, 0, 20);
     CHECK("0-90:6", 90, 40, 10, 30, 0, 20);
     CHECK("10-14:5", 9000, 10, 9100, 11, 9200, 12, 9300, 13, 9400, 14);
+    CHECK("58-62:5", 58, 59, 61, 61, 62, 0);
+    CHECK("0-62:8", 58, 59, 61, 61, 62, 0, 60, 60);
 }
 
-static void test_weighs_repeated_messages(void)
+static void a_late_event_takes_no_alert_back(void)
+{
+    CHECK("0-64:6 65-69:5", 0, 1, 2, 3, 4, 65, 66, 67, 68, 69, 64);
+}
+
+static struct window_news add(struct window *window, int64_t time_ms, int64_t key, int64_t count)
+{
+    return window_add(window, (struct mark){ time_ms, key, count }, NULL);
+}
+
+static void it_weighs_repeated_messages(void)
 {
     struct window window;
-    struct burst burst = { 0 };
-    window_init(&window, &five_in_60, (struct bytes){ 0 });
-    g_assert_false(window_add(&window, 10, 1, &burst));
-    g_assert_true(window_add(&window, 20, 5, &burst));
-    g_assert_cmpint(burst.count, ==, 6);
+    window_init(&window, &five_in_60, bytes_of(""));
+    g_assert_null(add(&window, 10, 0, 1).burst);
+    g_assert_cmpint(add(&window, 20, 0, 5).burst->seen.count, ==, 6);
     window_deinit(&window);
 }
 
-static void test_stays_small_under_an_endless_trickle(void)
+static void it_stays_small_under_an_endless_trickle(void)
 {
     struct window window;
-    struct burst burst;
-    window_init(&window, &five_in_60, (struct bytes){ 0 });
-    for (int64_t time_ms = 0; time_ms < 200000; time_ms += 20)
-        g_assert_false(window_add(&window, time_ms, 1, &burst));
-    g_assert_cmpuint(window.marks->len, <, 4200);
+    window_init(&window, &five_in_60, bytes_of(""));
+    for (int64_t time_ms = 0; time_ms < 400000; time_ms += 20) {
+        g_assert_null(add(&window, time_ms, 0, 1).burst);
+        g_assert_cmpuint(window.marks->len, <, 5000);
+    }
     window_deinit(&window);
 }
 
-static void test_joins_logs_that_come_host_by_host(void)
+static void it_joins_logs_that_come_host_by_host(void)
 {
     struct window window;
-    struct burst burst = { 0 };
-    window_init(&window, &five_in_60, (struct bytes){ 0 });
+    window_init(&window, &five_in_60, bytes_of(""));
     for (int64_t time_ms = 0; time_ms < 20000; time_ms += 20)
-        g_assert_false(window_add(&window, time_ms, 1, &burst));
+        g_assert_null(add(&window, time_ms, 0, 1).burst);
 
     /* Neither host sees five in a span, but the two do from the very start. */
-    g_assert_true(window_add(&window, 10, 1, &burst));
-    g_assert_cmpint(burst.first_ms, ==, 0);
-    g_assert_cmpint(burst.count, ==, 1001);
+    struct burst seen = add(&window, 10, 0, 1).burst->seen;
+    g_assert_cmpint(seen.first_ms, ==, 0);
+    g_assert_cmpint(seen.count, ==, 1001);
     window_deinit(&window);
 }
 
-/* For times in order: looks `count` events ahead of each, and then for the first quiet spell. */
-static char *detect_naively(const struct threshold *threshold, const int64_t *times, size_t count)
+static void check_flood(struct threshold threshold)
 {
-    GString *text = g_string_new(NULL);
-    for (size_t first = 0; first + (size_t)threshold->count <= count; first++) {
-        size_t last = first + (size_t)threshold->count - 1;
-        if (times[last] - times[first] > threshold->within_ms)
-            continue;
-        while (last + 1 < count && times[last + 1] - times[last] <= threshold->within_ms)
-            last++;
-        g_string_append_printf(text, "%d-%d:%zu ", (int)times[first], (int)times[last],
-                               last - first + 1);
-        first = last;
+    const int64_t flood_count = 20000;
+    struct window window;
+    window_init(&window, &threshold, bytes_of(""));
+    add(&window, 0, 1, 1);
+    for (int64_t time_ms = 1; time_ms <= flood_count; time_ms++) {
+        g_assert_null(add(&window, time_ms, 2, 1).burst);
+        g_assert_cmpuint(window.marks->len, <, 5000);
     }
-    return g_strchomp(g_string_free(text, false));
+    struct burst seen = add(&window, flood_count + 1, 4, 1).burst->seen;
+    g_assert_cmpint(seen.first_ms, ==, 0);
+    g_assert_cmpint(seen.count, ==, flood_count + 2);
+    window_deinit(&window);
 }
 
-static void test_agrees_with_reference(void)
+static void a_flood_of_one_kind_pushes_no_other_out(void)
 {
-    size_t alerting_count = 0;
-    for (uint64_t seed = 1; seed <= 300; seed++) {
-        struct rng rng = { seed };
-        struct threshold threshold = { .count = rng_between(&rng, 1, 8), .within_ms = 60 };
-        int64_t times[300] = { 0 };
-        for (size_t i = 1; i < G_N_ELEMENTS(times); i++)
-            times[i] = times[i - 1] + rng_between(&rng, 0, INT64_C(1) << rng_between(&rng, 0, 7));
-
-        g_autofree char *found = detect(&threshold, times, G_N_ELEMENTS(times));
-        g_autofree char *expected = detect_naively(&threshold, times, G_N_ELEMENTS(times));
-        g_assert_cmpstr(found, ==, expected);
-        alerting_count += *found != '\0';
-    }
-    g_assert_cmpuint(alerting_count, >, 200);
+    check_flood((struct threshold){ THRESHOLD_VALUES, 3, MINUTE_MS, 1 });
+    check_flood((struct threshold){ THRESHOLD_STEPS, 3, MINUTE_MS, 3 });
+    check_flood((struct threshold){ THRESHOLD_SEQUENCE, 1, MINUTE_MS, 3 });
 }
+
+static void it_starts_afresh_when_its_rule_counts_something_else(void)
+{
+    struct window window;
+    window_init(&window, &five_in_60, bytes_of(""));
+    add(&window, 10, 0, 4);
+    g_autoptr(GString) packed = g_string_new(NULL);
+    window_pack(&window, packed);
+    window_deinit(&window);
+
+    window_init(&window, &(struct threshold){ THRESHOLD_VALUES, 2, 60, 1 }, pack_result(packed));
+    g_assert_null(add(&window, 11, 7, 1).burst);
+    window_deinit(&window);
+}
+
+static struct threshold random_threshold(struct rng *rng, enum threshold_kind kind)
+{
+    int64_t step_count = kind >= THRESHOLD_STEPS ? rng_between(rng, 2, 4) : 1;
+    int64_t count_max = kind == THRESHOLD_STEPS ? step_count : kind == THRESHOLD_SEQUENCE ? 3 : 6;
+    return (struct threshold){ kind, rng_between(rng, 1, count_max), 60, step_count };
+}
+
+static int64_t random_key(struct rng *rng, const struct threshold *threshold)
+{
+    if (threshold->kind < THRESHOLD_STEPS)
+        return threshold->kind == THRESHOLD_VALUES ? rng_between(rng, 0, 7) : 0;
+    if (threshold->kind == THRESHOLD_SEQUENCE && threshold->step_count > 2)
+        return INT64_C(1) << rng_between(rng, 0, threshold->step_count - 1);
+    return rng_between(rng, 1, (INT64_C(1) << threshold->step_count) - 1);
+}
+
+static GArray *random_events(struct rng *rng, const struct threshold *threshold)
+{
+    GArray *events = marks_new();
+    for (int64_t time_ms = 0; events->len < 100;) {
+        time_ms += rng_between(rng, 0, INT64_C(1) << rng_between(rng, 0, 7));
+        g_array_append_vals(events, &(struct mark){ time_ms, random_key(rng, threshold), 1 }, 1);
+    }
+    return events;
+}
+
+static GString *pack_in_order(const GArray *events)
+{
+    g_autoptr(GArray) marks = marks_new();
+    for (guint i = 0; i < events->len; i++)
+        marks_add(marks, *marks_at(events, i));
+    GString *packed = g_string_new(NULL);
+    marks_pack(marks, packed);
+    return packed;
+}
+
+struct outcome {
+    size_t burst_count;
+    size_t split_count; /* bursts that a late event would have made a part of the one before */
+};
+
+static void compare(uint64_t seed, enum threshold_kind kind, int64_t delay_ms,
+                    struct outcome *outcome)
+{
+    struct rng rng = { seed };
+    struct threshold threshold = random_threshold(&rng, kind);
+    g_autoptr(GArray) events = random_events(&rng, &threshold);
+    naive_delay(events, &rng, delay_ms);
+
+    g_autoptr(GArray) passed = marks_new();
+    g_autoptr(GArray) bursts = detect(&threshold, events, passed);
+    size_t split_count = naive_join(bursts, threshold.within_ms);
+    g_autoptr(GArray) true_bursts = naive_bursts(&threshold, events);
+    g_autofree char *found = naive_describe(bursts);
+    g_autofree char *expected = naive_describe(true_bursts);
+    if (!g_str_equal(found, expected))
+        g_error("seed %d, kind %d: '%s' and not '%s'", (int)seed, kind, found, expected);
+
+    g_autoptr(GArray) true_passed = marks_new();
+    naive_passed(true_bursts, events, true_passed);
+    g_autoptr(GString) found_passed = pack_in_order(passed);
+    g_autoptr(GString) expected_passed = pack_in_order(true_passed);
+    if (split_count == 0 && !g_string_equal(found_passed, expected_passed))
+        g_error("seed %d, kind %d: other events were passed on", (int)seed, kind);
+
+    outcome->burst_count += bursts->len;
+    outcome->split_count += split_count;
+}
+
+static void every_kind_agrees_with_a_naive_search(void)
+{
+    for (enum threshold_kind kind = THRESHOLD_EVENTS; kind <= THRESHOLD_SEQUENCE; kind++) {
+        struct outcome outcome = { 0 };
+        for (uint64_t seed = 1; seed <= 200; seed++)
+            compare(seed, kind, 0, &outcome);
+        g_assert_cmpuint(outcome.burst_count, >, 200);
+        g_assert_cmpuint(outcome.split_count, ==, 0);
+    }
+}
+
+static void every_kind_agrees_with_it_out_of_order(void)
+{
+    for (enum threshold_kind kind = THRESHOLD_EVENTS; kind <= THRESHOLD_SEQUENCE; kind++) {
+        struct outcome outcome = { 0 };
+        for (uint64_t seed = 1; seed <= 400; seed++)
+            compare(seed, kind, seed % 2 ? 10 : 100, &outcome);
+        g_test_message("%zu bursts, %zu split", outcome.burst_count, outcome.split_count);
+        g_assert_cmpuint(outcome.burst_count, >, 400);
+    }
+}
+
+#define ADD_TEST(function) g_test_add_func("/window/" #function, function)
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/window/opens-when-the-count-lies-within-the-span",
-                    test_opens_when_the_count_lies_within_the_span);
-    g_test_add_func("/window/slides", test_slides);
-    g_test_add_func("/window/counts-on-until-the-group-is-quiet",
-                    test_counts_on_until_the_group_is_quiet);
-    g_test_add_func("/window/takes-events-out-of-order", test_takes_events_out_of_order);
-    g_test_add_func("/window/weighs-repeated-messages", test_weighs_repeated_messages);
-    g_test_add_func("/window/stays-small-under-an-endless-trickle",
-                    test_stays_small_under_an_endless_trickle);
-    g_test_add_func("/window/joins-logs-that-come-host-by-host",
-                    test_joins_logs_that_come_host_by_host);
-    g_test_add_func("/window/agrees-with-reference", test_agrees_with_reference);
+    ADD_TEST(it_opens_when_the_count_lies_within_the_span);
+    ADD_TEST(it_counts_on_until_the_group_is_quiet);
+    ADD_TEST(a_late_event_counts_as_it_would_have_in_time);
+    ADD_TEST(a_late_event_takes_no_alert_back);
+    ADD_TEST(it_weighs_repeated_messages);
+    ADD_TEST(it_stays_small_under_an_endless_trickle);
+    ADD_TEST(it_joins_logs_that_come_host_by_host);
+    ADD_TEST(a_flood_of_one_kind_pushes_no_other_out);
+    ADD_TEST(it_starts_afresh_when_its_rule_counts_something_else);
+    ADD_TEST(every_kind_agrees_with_a_naive_search);
+    ADD_TEST(every_kind_agrees_with_it_out_of_order);
     return g_test_run();
 }
