@@ -142,9 +142,11 @@ void task_recover(struct batch *batch, const struct task *task)
         await_due(batch, entry, task->due_ms);
         return;
     }
-    /* Whoever got the lease may still be at work, so it runs to its end. */
-    int64_t ends_ms = task->is_pulled ? MAX(task->due_ms, batch->now_ms) + WORKER_GRACE_MS
-                                      : MAX(task->due_ms, batch->now_ms + HANDLER_GRACE_MS);
+    /* Whoever got the lease may still be at work, so it runs to its end. If the clock was
+     * set back meanwhile, the stored end may lie further off than the whole ttl. */
+    int64_t due_ms = MIN(task->due_ms, batch->now_ms + task->ttl_ms);
+    int64_t ends_ms = task->is_pulled ? MAX(due_ms, batch->now_ms) + WORKER_GRACE_MS
+                                      : MAX(due_ms, batch->now_ms + HANDLER_GRACE_MS);
     lineup_set_running(entry);
     wheel_set(&batch->wheel, &entry->timer, &recovered_lease_timer, ends_ms);
 
@@ -166,6 +168,7 @@ static void set_status(struct batch *batch, struct task *task, enum task_status 
 void task_extend(struct batch *batch, const struct task *task, int64_t lease_ms)
 {
     struct task *changed = rows_change(&batch->rows, task);
+    changed->ttl_ms = lease_ms;
     changed->due_ms = batch->now_ms + lease_ms;
     wheel_set(&batch->wheel, &entry_of(batch, task)->timer, &lease_timer, changed->due_ms);
 }

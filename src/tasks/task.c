@@ -16,6 +16,7 @@ static const struct column task_columns[] = {
     COLUMN(struct task, run_at_ms, COLUMN_INTEGER),
     COLUMN(struct task, due_ms, COLUMN_INTEGER),
     COLUMN(struct task, leased_ms, COLUMN_TIME),
+    COLUMN(struct task, ttl_ms, COLUMN_INTEGER),
     COLUMN(struct task, token, COLUMN_INTEGER),
     COLUMN(struct task, attempt, COLUMN_INTEGER),
     COLUMN(struct task, retries, COLUMN_INTEGER),

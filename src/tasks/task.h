@@ -49,6 +49,7 @@ struct task {
     int64_t run_at_ms;    /* as first asked for */
     int64_t due_ms;       /* of the next attempt, or the end of the lease */
     int64_t leased_ms;    /* when the live lease began; 0 without one */
+    int64_t ttl_ms;       /* of the latest lease, from its grant or extension */
     int64_t token;        /* of the latest lease */
     int64_t attempt;      /* how many have begun */
     int64_t retries;      /* how many are used up */

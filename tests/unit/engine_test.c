@@ -188,6 +188,20 @@ static void test_keeps_a_leases_length_when_the_clock_is_set(void)
     }
 }
 
+static void test_does_not_lengthen_a_recovered_lease_by_a_step_back(void)
+{
+    g_autoptr(rig_t) rig = rig_new("");
+    rig_create(rig, "q", spec_of("a", 0));
+    g_assert_cmpstr(lease_id(rig, "q"), ==, "a");
+    rig->now.wall_ms -= DAY_MS;
+    rig_restart(rig);
+
+    rig_wait(rig, MINUTE_MS, 0);
+    g_assert_cmpstr(task_text(rig, "a", "status"), ==, "RUNNING");
+    rig_wait(rig, 5 * SECOND_MS, 0);
+    g_assert_cmpstr(task_text(rig, "a", "history/0/outcome"), ==, "INTERRUPTED");
+}
+
 static void test_spares_retries_for_crashes_up_to_a_cap(void)
 {
     g_autoptr(rig_t) rig = rig_new("queues: {q: {retry: {max: 0}}}");
@@ -280,6 +294,8 @@ int main(int argc, char **argv)
                     test_follows_a_clock_that_is_set_back);
     g_test_add_func("/engine/keeps-a-leases-length-when-the-clock-is-set",
                     test_keeps_a_leases_length_when_the_clock_is_set);
+    g_test_add_func("/engine/does-not-lengthen-a-recovered-lease-by-a-step-back",
+                    test_does_not_lengthen_a_recovered_lease_by_a_step_back);
     g_test_add_func("/engine/spares-retries-for-crashes-up-to-a-cap",
                     test_spares_retries_for_crashes_up_to_a_cap);
     g_test_add_func("/engine/holds-a-key-through-a-restart-while-its-task-awaits-a-retry",
