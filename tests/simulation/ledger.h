@@ -105,6 +105,9 @@ struct lease_record *ledger_see_lease(struct queue_record *queue, const struct j
                                       const struct lease_record *leader);
 struct lease_record *ledger_lease(const struct queue_record *queue, const struct json *view);
 
+/* The task has been seen under this lease. */
+void ledger_see_still_leased(const struct lease_record *lease);
+
 /* An action on a queue record: a worker has been sent away with less than it asked for. */
 void ledger_see_idle_worker(void *actor);
 

@@ -2,6 +2,11 @@
 #include "ledger.h"
 #include "node.h"
 
+/* The grace after an outage, a stalled commit, and steps of the clock too small to be noticed. */
+enum {
+    OVERTIME_MS_MAX = 16 * SECOND_MS
+};
+
 static bool has_time_left(const struct lease_record *lease)
 {
     return stamp_is_within(lease->task->queue->world, lease->renewed, lease->ttl_ms);
@@ -173,6 +178,16 @@ struct lease_record *ledger_lease(const struct queue_record *queue, const struct
     while (lease->token != view_integer(view, "token"))
         lease = lease->previous;
     return lease;
+}
+
+/* An outage may start its time afresh, but a clock that is set back must not add to it. */
+void ledger_see_still_leased(const struct lease_record *lease)
+{
+    const struct world *world = lease->task->queue->world;
+    int64_t since_ms = MAX(lease->renewed.monotonic_ms, world->node->recovered_ms);
+    EXPECT(world, world->now.monotonic_ms <= since_ms + lease->ttl_ms + OVERTIME_MS_MAX,
+           "a lease ends", "token %" PRId64 " of %s still holds", lease->token,
+           lease->task->spec.id);
 }
 
 bool ledger_is_binding(const struct lease_record *lease)

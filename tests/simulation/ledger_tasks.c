@@ -104,6 +104,8 @@ void ledger_see_task(struct task_record *task, const struct json *view)
     task->attempt = attempt;
     if (attempt == 0)
         see_untouched(task);
+    if (json_member(view, "lease_ends_at") && task->lease && task->lease->attempt == attempt)
+        ledger_see_still_leased(task->lease);
 
     const char *status = view_text(view, "status");
     if (g_str_equal(status, "PENDING") || g_str_equal(status, "RUNNING"))

@@ -124,6 +124,8 @@ static void step(void *actor)
     node->next_step = NULL;
     if (node->clock_step_ms != 0)
         set_clock(node);
+    if (!engine_status(engine).is_ready)
+        node->recovered_ms = node->world->now.monotonic_ms;
 
     struct release release;
     release_init(&release);

@@ -11,6 +11,7 @@ struct node {
     struct store *reader; /* for lists */
     int64_t life;         /* grows with each crash */
     bool is_stopping;
+    int64_t recovered_ms; /* the latest step that began with shards missing */
 
     const char *config_file;
     bool is_reloading;

@@ -10,8 +10,8 @@ enum {
     STORM_MS_MIN = 20 * SECOND_MS,
     STORM_MS_MAX = 90 * SECOND_MS,
 
-    /* Long enough for every request that is on its way, or waits to be repeated, to get through. */
-    SETTLE_MS = 15 * SECOND_MS,
+    /* Long enough for the storm's requests to get through, and for its leases to end. */
+    SETTLE_MS = 25 * SECOND_MS,
 
     PATIENCE_MS = HOUR_MS,
 };

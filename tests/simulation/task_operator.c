@@ -202,6 +202,8 @@ void task_operator_tidy(struct queue_record *queue)
 {
     if (queue->may_be_paused)
         resume(queue);
-    while (change_by_filter(queue, &bulk_cancel, FLOOD_KEY, TIDY_TASKS_MAX) > 0)
+    while (change_by_filter(queue, &bulk_cancel, FLOOD_KEY, TIDY_TASKS_MAX) > 0) {
+        REACHED_IF(queue->world->outage_count > 0, "engine: loaded a flood in pages");
         world_linger(queue->world, "a flood to be cancelled");
+    }
 }

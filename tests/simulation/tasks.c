@@ -4,7 +4,7 @@
 
 enum {
     QUEUES_MAX = 3,
-    FLOOD_PERCENT = 8,
+    FLOOD_PERCENT = 12,
 };
 
 struct stage {
@@ -159,12 +159,23 @@ static void audit(struct stage *stage)
     ledger_check_keys(queue);
 }
 
+/* By now, no lease from before the calm should be left. */
+static void look_at_unreported(const struct queue_record *queue)
+{
+    for (guint i = 0; i < queue->tasks->len; i++) {
+        struct task_record *task = queue->tasks->pdata[i];
+        if (task->lease && !task->lease->is_acknowledged)
+            task_operator_look(task);
+    }
+}
+
 static void finish(void *state)
 {
     struct tasks_state *tasks = state;
-    for (int64_t i = 0; i < tasks->count; i++)
+    for (int64_t i = 0; i < tasks->count; i++) {
+        look_at_unreported(&tasks->stages[i].record);
         task_operator_tidy(&tasks->stages[i].record);
-
+    }
     for (int64_t i = 0; i < tasks->count; i++) {
         struct stage *stage = &tasks->stages[i];
         while (!stage->is_drained) {
