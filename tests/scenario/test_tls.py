@@ -54,6 +54,16 @@ def test_a_task_goes_through_https(server: Server, wires: Wires, jobs: Queue) ->
     jobs.complete(task)
 
 
+def test_a_command_reaches_a_server_with_a_private_authority(
+        server: Server, wires: Wires, authority: Authority, tmp_path: Path) -> None:
+    log = tmp_path / "auth.log"
+    log.write_text("Jan  1 00:00:00 host sshd[1]: hello\n")
+    server.environment["DETENT_CA_FILE"] = str(authority.root)
+    sent = server.run("send", log, "--url", server.url)
+    assert sent.returncode == 0, sent.stderr
+    assert server.metric("detent_events_total") == 1
+
+
 @pytest.mark.parametrize("option, protocol", [
     ("-tls1_1", None), ("-tls1_2", "TLSv1.2"), ("-tls1_3", "TLSv1.3")])
 def test_versions_before_1_2_are_refused_whatever_the_system_allows(
