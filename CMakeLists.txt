@@ -12,7 +12,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
     glib-2.0>=2.72 libevent>=2.1 libcurl>=7.81 sqlite3>=3.35 yajl yaml-0.1 libpcre2-8 libxxhash
-    libzstd libssl libcrypto libevent_openssl)
+    libzstd zlib libssl libcrypto libevent_openssl)
 
 add_compile_definitions(_GNU_SOURCE DETENT_VERSION="${PROJECT_VERSION}")
 add_compile_options(-g -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes

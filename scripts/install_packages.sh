@@ -6,7 +6,7 @@ set -eu
 # Any one of "a|b" will do; the first is the one that is installed.
 build='gcc libc6-dev cmake pkgconf|pkg-config libglib2.0-dev libevent-dev libsqlite3-dev
     libcurl4-openssl-dev|libcurl4-gnutls-dev|libcurl4-nss-dev libssl-dev libyajl-dev libyaml-dev
-    libpcre2-dev libxxhash-dev libzstd-dev tzdata ca-certificates'
+    libpcre2-dev libxxhash-dev libzstd-dev zlib1g-dev tzdata ca-certificates'
 
 # Installing these would start a service on the machine, so they are unpacked under build/tools.
 # The libraries that they need belong among the installed ones.

@@ -16,4 +16,5 @@ int command_openapi(int argc, char **argv);
 int command_cron(int argc, char **argv);
 int command_work(int argc, char **argv);
 int command_parse(int argc, char **argv);
+int command_scan(int argc, char **argv);
 int command_send(int argc, char **argv);

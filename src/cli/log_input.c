@@ -7,7 +7,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 enum {
     BATCH_LINES_MAX = 1000,
@@ -22,6 +24,7 @@ enum {
 
 struct input {
     int descriptor;
+    gzFile unpacker; /* if it is a gzip file */
     bool has_ended;
     GString *unread; /* taken from the descriptor, and in no batch yet */
 
@@ -47,9 +50,15 @@ static struct bytes contents(const GString *text)
 static bool read_more(struct input *input, GError **error)
 {
     char chunk[READ_BYTES];
-    ssize_t length = TEMP_FAILURE_RETRY(read(input->descriptor, chunk, sizeof chunk));
-    if (length < 0)
-        return error_set(error, "%s", g_strerror(errno));
+    ssize_t length = input->unpacker
+                         ? gzread(input->unpacker, chunk, sizeof chunk)
+                         : TEMP_FAILURE_RETRY(read(input->descriptor, chunk, sizeof chunk));
+    int status = length < 0 ? Z_ERRNO : Z_OK;
+    if (input->unpacker && length <= 0)
+        gzerror(input->unpacker, &status);
+    if (status != Z_OK)
+        return error_set(error, "%s",
+                         status == Z_ERRNO ? g_strerror(errno) : "it is damaged or cut short");
 
     g_string_append_len(input->unread, chunk, length);
     input->has_ended = length == 0;
@@ -103,10 +112,19 @@ static bool read_document(struct input *input, GError **error)
     return input->visit(&batch, input->context, error);
 }
 
+static double share_read(int descriptor)
+{
+    struct stat status;
+    off_t offset = lseek(descriptor, 0, SEEK_CUR);
+    if (offset < 0 || fstat(descriptor, &status) != 0 || status.st_size == 0)
+        return 0;
+    return (double)offset / (double)status.st_size;
+}
+
 static bool flush_batch(struct input *input, GError **error)
 {
-    struct log_batch batch = { contents(input->batch), EVENT_FORMAT_LINES,
-                               input->batch_line_count };
+    struct log_batch batch = { contents(input->batch), EVENT_FORMAT_LINES, input->batch_line_count,
+                               share_read(input->descriptor) };
     if (input->batch_line_count > 0 && !input->visit(&batch, input->context, error))
         return false;
 
@@ -166,18 +184,32 @@ static bool read_lines(struct input *input, GError **error)
     return false;
 }
 
+/* Not for a pipe: zlib would hold a line back until it had a buffer's worth. */
+static gzFile open_unpacker(int descriptor)
+{
+    static const char magic[] = { '\x1F', '\x8B', '\x08' };
+    char start[sizeof magic];
+    bool is_gzip = pread(descriptor, start, sizeof start, 0) == sizeof start &&
+                   memcmp(start, magic, sizeof magic) == 0;
+    return is_gzip ? gzdopen(dup(descriptor), "rb") : NULL;
+}
+
 static bool read_all(int descriptor, log_batch_visitor *visit, void *context, GError **error)
 {
     g_autoptr(GString) unread = g_string_new(NULL);
     g_autoptr(GString) batch = g_string_new(NULL);
     struct input input = { .descriptor = descriptor,
+                           .unpacker = open_unpacker(descriptor),
                            .unread = unread,
                            .batch = batch,
                            .visit = visit,
                            .context = context };
-    if (!read_first_line(&input, error) || !event_check_encoding(contents(unread), error))
-        return false;
-    return starts_json_document(unread) ? read_document(&input, error) : read_lines(&input, error);
+    bool is_read = read_first_line(&input, error) &&
+                   event_check_encoding(contents(unread), error) &&
+                   (starts_json_document(unread) ? read_document : read_lines)(&input, error);
+    if (input.unpacker)
+        gzclose(input.unpacker);
+    return is_read;
 }
 
 bool log_input_read(const char *path, log_batch_visitor *visit, void *context, GError **error)

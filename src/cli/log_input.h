@@ -1,4 +1,5 @@
-/* Reads a log from a file or a pipe, in batches that event_read_all takes. */
+/* Reads a log from a file, which may be gzip, or from a pipe, in batches that event_read_all takes.
+ */
 #pragma once
 
 #include "events/event_reader.h"
@@ -7,6 +8,7 @@ struct log_batch {
     struct bytes text;        /* whole lines, or the one JSON document that the log is */
     enum event_format format; /* EVENT_FORMAT_LINES or EVENT_FORMAT_JSON */
     size_t line_count;        /* blank lines included; 0 for a document */
+    double share_read;        /* of the file, from 0 to 1; 0 for a pipe or a document */
 };
 
 /* To stop the reading, set *error and return false. */

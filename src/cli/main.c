@@ -29,6 +29,7 @@ static const struct cli_command {
     { "alert", command_alert, "list alerts" },
     { "cron", command_cron, "show when a cron expression fires" },
     { "work", command_work, "run a program for each task of a queue" },
+    { "scan", command_scan, "find the attacks in a log, with no server" },
     { "send", command_send, "ship a log to a server" },
     { "parse", command_parse, "print the events in a log, as JSON" },
     { "openapi", command_openapi, "print the API's description" },

@@ -1,7 +1,8 @@
 /* The rules that come with the server, and the user's choice among them. */
 #include "server/config_sections.h"
 
-/* OpenSSH logs as sshd-session since 9.8, hence `startswith`. */
+/* OpenSSH logs as sshd-session since 9.8, hence `startswith`. None is critical: any event that a
+ * critical rule matches gets past the refusals of an overloaded server. */
 const char config_builtin_text[] =
     "rules:\n"
     "  ssh-brute-force:\n"
@@ -9,6 +10,22 @@ const char config_builtin_text[] =
     "      process.name|startswith: sshd\n"
     "      message|startswith: [Failed password, Failed keyboard-interactive]\n"
     "    threshold: {count: 5, within: 60s, by: [source.ip/32/64]}\n"
+    "    severity: high\n"
+    "  password-spraying:\n"
+    "    match: {event.category: authentication, event.outcome: failure}\n"
+    "    threshold: {count: 10, distinct: user.name, within: 10m, by: [source.ip/32/64]}\n"
+    "    severity: high\n"
+    "  login-after-failures:\n"
+    "    match: {event.category: authentication, event.outcome: failure}\n"
+    "    threshold: {count: 5, within: 10m, by: [source.ip/32/64]}\n"
+    "    then: {event.category: authentication, event.outcome: success}\n"
+    "    severity: high\n"
+    "  port-scan:\n"
+    "    match: {event.action: [connection_denied, connection_logged]}\n"
+    "    threshold: {count: 15, distinct: destination.port, within: 60s, by: [source.ip/32/64]}\n"
+    "    severity: medium\n"
+    "  sensor-alert:\n"
+    "    match: {event.kind: alert, event.severity_name: [high, critical]}\n"
     "    severity: high\n";
 
 static bool is_one_of(const struct yaml *node, const char *const *words)

@@ -85,7 +85,7 @@ def test_a_log_names_exactly_its_attackers(server: Server, receiver: Receiver, l
 
 
 def test_the_built_in_rule_names_them_too(server: Server, receiver: Receiver, log: Log) -> None:
-    start(server, receiver)
+    start(server, receiver, builtin_rules=["ssh-brute-force"])
     post_events(server, b"".join(log.lines)).expect(202)
     assert_attackers_are_named(server, receiver, log)
 

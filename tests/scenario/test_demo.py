@@ -49,7 +49,7 @@ def test_the_tour_shows_retries_recovery_and_one_digest_of_the_attackers(tmp_pat
     assert "SUCCESS after 3 attempts" in output
     assert "1,000 leased" in output
     assert "3 alerts in 1 notification." in output
-    for attacker in "203.0.113.7", "198.51.100.23", "2001:db8::bad":
+    for attacker in "203.0.113.7", "198.51.100.23", "2001:db8::/64":
         assert f"source.ip={attacker}" in output
 
 

@@ -39,6 +39,10 @@ static void test_no_file_gives_the_defaults(void)
     g_assert_cmpstr(
         dump, ==,
         "rule ssh-brute-force high count=5 within=1m by=source.ip notify=all\n"
+        "rule password-spraying high count=10 within=10m by=source.ip notify=all\n"
+        "rule login-after-failures high count=5 within=10m by=source.ip notify=all\n"
+        "rule port-scan medium count=15 within=1m by=source.ip notify=all\n"
+        "rule sensor-alert high count=0 within=0s by= notify=all\n"
         "bounds succeeded=1d failed=14d ticks=14d alerts=30d events=7d backlog=20000000 "
         "queues=10000 disk_reserve=67108864\n");
 }
@@ -125,9 +129,9 @@ static void test_builtin_rules_can_be_chosen_or_replaced(void)
 {
     assert_gives("builtin_rules: false", "bounds *");
     assert_gives("builtin_rules: []", "bounds *");
-    assert_same("builtin_rules: [ssh-brute-force]", "");
+    assert_gives("builtin_rules: [port-scan]", "rule port-scan *=all\nbounds *");
     assert_gives("rules: {ssh-brute-force: {match: {a: b}}}",
-                 "rule ssh-brute-force medium count=0 within=0s by= notify=all\nbounds *");
+                 "*rule ssh-brute-force medium count=0 within=0s by= notify=all\nbounds *");
     assert_refused("builtin_rules: [ssh]", "f:1: builtin_rules: *(ssh-brute-force*), not 'ssh'");
 }
 
