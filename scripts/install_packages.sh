@@ -17,7 +17,8 @@ build) needed=$build ;;
 demo) needed="$build python3" ;;
 bench) needed="$build python3 beanstalkd" ;;
 test)
-    needed="$build python3 python3-pytest python3-pytest-xdist python3-jsonschema openssl"
+    needed="$build python3 python3-pytest python3-pytest-xdist python3-jsonschema openssl
+        python3-aiosmtpd"
     tools='promtool|prometheus'
     ;;
 lint) needed="$build python3 clang-format clang-tidy flake8 mypy shellcheck" ;;

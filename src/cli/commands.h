@@ -12,6 +12,7 @@ int command_schedule(int argc, char **argv);
 int command_lock(int argc, char **argv);
 int command_token(int argc, char **argv);
 int command_alert(int argc, char **argv);
+int command_channel(int argc, char **argv);
 int command_openapi(int argc, char **argv);
 int command_cron(int argc, char **argv);
 int command_work(int argc, char **argv);

@@ -27,6 +27,7 @@ static const struct cli_command {
     { "lock", command_lock, "show, acquire, renew and release locks" },
     { "token", command_token, "create, list and revoke tokens" },
     { "alert", command_alert, "list alerts" },
+    { "channel", command_channel, "list channels, and send a trial message" },
     { "cron", command_cron, "show when a cron expression fires" },
     { "work", command_work, "run a program for each task of a queue" },
     { "scan", command_scan, "find the attacks in a log, with no server" },

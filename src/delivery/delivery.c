@@ -2,6 +2,8 @@
 
 #include "delivery/exec.h"
 #include "delivery/http.h"
+#include "delivery/memos.h"
+#include "delivery/smtp.h"
 
 struct transports *transports_new(struct event_base *loop, GError **error)
 {
@@ -10,13 +12,20 @@ struct transports *transports_new(struct event_base *loop, GError **error)
         return NULL;
 
     struct transports *transports = g_new(struct transports, 1);
-    *transports = (struct transports){ .http = http_client_new(loop), .exec = exec };
+    *transports = (struct transports){
+        .http = http_client_new(loop),
+        .smtp = smtp_client_new(loop),
+        .exec = exec,
+        .memos = memos_new(),
+    };
     return transports;
 }
 
 void transports_free(struct transports *transports)
 {
     http_client_free(transports->http);
+    smtp_client_free(transports->smtp);
     exec_pool_free(transports->exec);
+    memos_free(transports->memos);
     g_free(transports);
 }

@@ -6,12 +6,15 @@
 
 #include "delivery/endpoint.h"
 #include "tasks/attempt.h"
+#include "tasks/settings.h"
 
 struct event_base;
 
 struct transports {
     struct http_client *http;
+    struct smtp_client *smtp;
     struct exec_pool *exec;
+    struct memos *memos;
 };
 
 /* The caller's. It, and what it points to, must last until `done` is called. */
@@ -20,6 +23,8 @@ struct delivery {
     const char *id; /* the same on every attempt */
     struct bytes body;
     int64_t timeout_ms;
+    struct arena *arena; /* for the kind to use */
+    bool wants_answer;   /* a success quotes what the endpoint said, as its verdict's `output` */
 
     /* Called exactly once, later, from the loop. The verdict lasts until it returns. */
     void (*done)(struct delivery *delivery, const struct verdict *verdict);
@@ -34,10 +39,25 @@ struct delivery_kind {
      * unless it did so by itself. May be called again. NULL for a kind whose receiver would carry
      * on regardless. */
     void (*stop)(struct delivery *delivery, int64_t grace_ms);
+
+    /* For a kind of channel. */
+    const char *name;              /* as in the configuration */
+    const struct service *service; /* for one that service_start delivers */
+    struct rate_limit rate;        /* the default: somewhat below the service's own limit */
+    const char *default_url;       /* or NULL */
 };
 
 extern const struct delivery_kind delivery_webhook; /* posts to the endpoint's URL */
 extern const struct delivery_kind delivery_program; /* runs the endpoint's command */
+
+/* These take the body for a notification, and put it into words. */
+extern const struct delivery_kind delivery_mail;
+extern const struct delivery_kind delivery_slack;
+extern const struct delivery_kind delivery_dingtalk;
+extern const struct delivery_kind delivery_wecom;
+extern const struct delivery_kind delivery_feishu;
+extern const struct delivery_kind delivery_telegram;
+extern const struct delivery_kind delivery_pagerduty;
 
 /* Forks, so call it while the process is small and has one thread. NULL, with *error set, on
  * failure. */

@@ -31,7 +31,7 @@ struct http_client {
 struct call {
     struct link link;
     struct http_client *client;
-    char *url; /* a copy, since a stuck call outlives what it borrowed */
+    char *url; /* the endpoint's; a copy, since a stuck call outlives what it borrowed */
     CURL *transfer;
     struct curl_slist *headers;
     struct event *deadline;
@@ -200,11 +200,15 @@ static void add_header(struct curl_slist **headers, const char *name, const char
 
 static struct curl_slist *make_headers(const struct http_post *post)
 {
-    g_autofree char *timestamp = g_strdup_printf("%" PRId64, g_get_real_time() / G_USEC_PER_SEC);
     struct curl_slist *headers = NULL;
     add_header(&headers, "Content-Type", "application/json");
     add_header(&headers, "User-Agent", "detent/" DETENT_VERSION);
     add_header(&headers, "Expect", "");
+    if (!post->webhook_id)
+        return headers;
+
+    g_assert(text_is_plain(bytes_of(post->webhook_id)));
+    g_autofree char *timestamp = g_strdup_printf("%" PRId64, g_get_real_time() / G_USEC_PER_SEC);
     add_header(&headers, "webhook-id", post->webhook_id);
     add_header(&headers, "webhook-timestamp", timestamp);
 
@@ -216,10 +220,11 @@ static struct curl_slist *make_headers(const struct http_post *post)
 }
 
 /* By its own defaults, libcurl verifies certificates and follows no redirect. */
-static void set_request(const struct call *call, struct bytes body)
+static void set_request(const struct call *call, const struct http_post *post)
 {
+    struct bytes body = post->body;
     CURL *transfer = call->transfer;
-    curl_easy_setopt(transfer, CURLOPT_URL, call->url);
+    curl_easy_setopt(transfer, CURLOPT_URL, post->url ? post->url : call->url);
     curl_easy_setopt(transfer, CURLOPT_HTTPHEADER, call->headers);
     curl_easy_setopt(transfer, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.length);
     curl_easy_setopt(transfer, CURLOPT_POSTFIELDS, body.length > 0 ? body.data : "");
@@ -255,7 +260,7 @@ static void set_callbacks(struct call *call)
 void http_client_post(struct http_client *client, const struct http_post *post, http_done *done,
                       void *context)
 {
-    g_assert(post->timeout_ms >= 0 && text_is_plain(bytes_of(post->webhook_id)));
+    g_assert(post->timeout_ms >= 0);
 
     struct call *call = g_new(struct call, 1);
     *call = (struct call){
@@ -268,7 +273,7 @@ void http_client_post(struct http_client *client, const struct http_post *post, 
         .context = context,
     };
     g_assert(call->transfer && call->deadline);
-    set_request(call, post->body);
+    set_request(call, post);
     set_callbacks(call);
 
     struct timeval timeout = duration_to_timeval(post->timeout_ms);

@@ -1,4 +1,4 @@
-/* Posts JSON to endpoints, with Standard Webhooks headers, without ever blocking the loop.
+/* Posts JSON to endpoints, without ever blocking the loop.
  *
  * The program must have called curl_global_init, and must ignore SIGPIPE. A client belongs to the
  * thread that runs its loop. */
@@ -21,9 +21,10 @@ enum {
 /* What it points to is borrowed until `done` is called. */
 struct http_post {
     const struct endpoint *endpoint;
-    const char *webhook_id; /* without control characters */
+    const char *webhook_id; /* without control characters; NULL for no Standard Webhooks headers */
     struct bytes body;
     int64_t timeout_ms; /* for all of it: look-up, connection, request and answer */
+    const char *url;    /* the endpoint's with something added, or NULL for just that */
 };
 
 /* Lasts until `done` returns. */

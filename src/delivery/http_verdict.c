@@ -35,11 +35,9 @@ static enum reach reach_of(const struct http_answer *answer)
     }
 }
 
-struct verdict http_verdict(const struct http_answer *answer, const struct endpoint *endpoint,
+struct verdict http_failure(const struct http_answer *answer, const struct endpoint *endpoint,
                             struct arena *arena)
 {
-    if (is_success(answer->status))
-        return (struct verdict){ .outcome = OUTCOME_SUCCESS };
     if (answer->status == 0)
         return (struct verdict){
             .outcome = answer->timed_out ? OUTCOME_TIMEOUT : OUTCOME_ERROR,
@@ -57,4 +55,11 @@ struct verdict http_verdict(const struct http_answer *answer, const struct endpo
         /* One mistaken header should not put a task off for years. */
         .retry_after_ms = MIN(answer->retry_after_ms, DAY_MS),
     };
+}
+
+struct verdict http_verdict(const struct http_answer *answer, const struct endpoint *endpoint,
+                            struct arena *arena)
+{
+    return is_success(answer->status) ? (struct verdict){ .outcome = OUTCOME_SUCCESS }
+                                      : http_failure(answer, endpoint, arena);
 }

@@ -24,6 +24,21 @@ bool signature_secret_parse(struct arena *arena, const char *text, struct bytes 
     return true;
 }
 
+static char *finish(GHmac *hmac)
+{
+    guint8 digest[32];
+    gsize digest_length = sizeof digest;
+    g_hmac_get_digest(hmac, digest, &digest_length);
+    return g_base64_encode(digest, digest_length);
+}
+
+char *signature_of_text(const char *key, const char *message)
+{
+    g_autoptr(GHmac) hmac = g_hmac_new(G_CHECKSUM_SHA256, (const guchar *)key, strlen(key));
+    g_hmac_update(hmac, (const guchar *)message, -1);
+    return finish(hmac);
+}
+
 struct signature_text signature_make(struct bytes secret, const char *id, const char *timestamp,
                                      struct bytes body)
 {
@@ -35,11 +50,7 @@ struct signature_text signature_make(struct bytes secret, const char *id, const 
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         g_hmac_update(hmac, (const guchar *)parts[i].data, (gssize)parts[i].length);
 
-    guint8 digest[32];
-    gsize digest_length = sizeof digest;
-    g_hmac_get_digest(hmac, digest, &digest_length);
-
-    g_autofree char *base64 = g_base64_encode(digest, digest_length);
+    g_autofree char *base64 = finish(hmac);
     struct signature_text result;
     (void)snprintf(result.text, sizeof result.text, "v1,%s", base64);
     return result;

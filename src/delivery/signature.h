@@ -1,4 +1,4 @@
-/* Standard Webhooks signatures, by which a receiver knows that a request is the server's. */
+/* Signatures, by which a receiver knows that a request is the server's. */
 #pragma once
 
 #include "base/arena.h"
@@ -17,6 +17,9 @@ struct signature_text {
     char text[sizeof "v1," + 44]; /* the base64 of an HMAC-SHA256 */
 };
 
-/* The value of webhook-signature. `id` and `timestamp` are those of the other two headers. */
+/* Standard Webhooks' webhook-signature. `id` and `timestamp` are those of the other two headers. */
 struct signature_text signature_make(struct bytes secret, const char *id, const char *timestamp,
                                      struct bytes body);
+
+/* The base64 of an HMAC-SHA256, which other schemes are made of. The caller frees it. */
+char *signature_of_text(const char *key, const char *message);

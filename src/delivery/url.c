@@ -32,6 +32,46 @@ bool url_is_http(const char *url)
     return scheme && (g_str_equal(scheme, "http") || g_str_equal(scheme, "https"));
 }
 
+bool url_is_smtps(const char *url)
+{
+    g_autofree char *scheme = get_part(url, CURLUPART_SCHEME);
+    return g_strcmp0(scheme, "smtps") == 0;
+}
+
+bool url_is_smtp(const char *url)
+{
+    g_autofree char *scheme = get_part(url, CURLUPART_SCHEME);
+    g_autofree char *user = get_part(url, CURLUPART_USER);
+    g_autofree char *password = get_part(url, CURLUPART_PASSWORD);
+    return (g_strcmp0(scheme, "smtp") == 0 || url_is_smtps(url)) && !user && !password;
+}
+
+static const char *with_part(struct arena *arena, const char *url, CURLUPart which,
+                             const char *part, unsigned flags)
+{
+    g_autoptr(CURLU) parsed = curl_url();
+    char *whole = NULL;
+    bool is_made = curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
+                   curl_url_set(parsed, which, part, flags) == CURLUE_OK &&
+                   curl_url_get(parsed, CURLUPART_URL, &whole, 0) == CURLUE_OK;
+    g_assert(is_made);
+    const char *copy = arena_text(arena, whole);
+    curl_free(whole);
+    return copy;
+}
+
+const char *url_with_path(struct arena *arena, const char *url, const char *path)
+{
+    g_autofree char *base = get_part(url, CURLUPART_PATH);
+    g_autofree char *joined = g_build_path("/", base, path, NULL);
+    return with_part(arena, url, CURLUPART_PATH, joined, 0);
+}
+
+const char *url_with_query(struct arena *arena, const char *url, const char *query)
+{
+    return with_part(arena, url, CURLUPART_QUERY, query, CURLU_APPENDQUERY);
+}
+
 static bool is_loopback_ipv4(const char *host)
 {
     unsigned char address[sizeof(struct in_addr)];

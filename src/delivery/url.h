@@ -1,10 +1,21 @@
 /* Questions about a URL, answered by the same parser that will fetch it. */
 #pragma once
 
+#include "base/arena.h"
+
 #include <stdbool.h>
 
 /* Whether it is a whole URL, with the scheme http or https. */
 bool url_is_http(const char *url);
+
+/* Whether it is a whole URL with the scheme smtp or smtps, and without a login. */
+bool url_is_smtp(const char *url);
+bool url_is_smtps(const char *url);
+
+/* A valid URL, with more at the end of its path or of its query. What is added is escaped already.
+ */
+const char *url_with_path(struct arena *arena, const char *url, const char *path);
+const char *url_with_query(struct arena *arena, const char *url, const char *query);
 
 /* Whether its host is this machine, by its very name or address. Looks nothing up. */
 bool url_is_loopback(const char *url);

@@ -8,6 +8,8 @@ static void on_answer(const struct http_answer *answer, void *context)
     struct delivery *delivery = context;
     SCOPED_ARENA(arena);
     struct verdict verdict = http_verdict(answer, delivery->endpoint, &arena);
+    if (verdict.outcome == OUTCOME_SUCCESS && delivery->wants_answer)
+        verdict.output = http_failure(answer, delivery->endpoint, &arena).error;
     delivery->done(delivery, &verdict);
 }
 
@@ -22,4 +24,4 @@ static void start(const struct transports *transports, struct delivery *delivery
     http_client_post(transports->http, &post, on_answer, delivery);
 }
 
-const struct delivery_kind delivery_webhook = { .start = start };
+const struct delivery_kind delivery_webhook = { start, .name = "webhook" };

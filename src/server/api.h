@@ -11,6 +11,7 @@ extern const struct route schedule_routes[];
 extern const struct route queue_routes[];
 extern const struct route event_routes[];
 extern const struct route alert_routes[];
+extern const struct route channel_routes[];
 extern const struct route health_routes[];
 extern const struct route metrics_routes[];
 extern const struct route openapi_routes[];

@@ -2,6 +2,8 @@
 #include "server/config_sections.h"
 
 #include "alerts/channel_queue.h"
+#include "delivery/delivery.h"
+#include "server/config_channel_kinds.h"
 
 struct channel_entry {
     struct channel channel;
@@ -32,6 +34,13 @@ static const struct setting digest_table[] = {
 
 const struct setting config_channel_table[] = {
     KIND("webhook", config_webhook, config_webhook_table, "posts each notification as JSON"),
+    KIND("smtp", config_mail, config_mail_table, "sends mail"),
+    KIND("slack", config_service, config_hook_table, "a Slack incoming webhook"),
+    KIND("dingtalk", config_service, config_robot_table, "a DingTalk custom robot"),
+    KIND("wecom", config_service, config_hook_table, "a WeCom group robot"),
+    KIND("feishu", config_service, config_robot_table, "a Feishu or Lark custom bot"),
+    KIND("telegram", config_service, config_telegram_table, "a Telegram bot"),
+    KIND("pagerduty", config_service, config_pagerduty_table, "a PagerDuty integration"),
     { "timeout", &setting_duration, offsetof(struct channel_entry, queue.timeout_ms),
       "the time for one call", .min = 1, .max = TASK_LEASE_MS_MAX },
     { "rate", &setting_section, offsetof(struct channel_entry, queue.rate), "a limit on calls",
@@ -60,6 +69,21 @@ static bool check_one_kind(const struct config_value *channel)
     return chosen || config_value_refuse(channel, "needs one of %s", kinds->str);
 }
 
+static void suit_queue_to_kind(const struct config_value *channel, const struct delivery_kind *kind,
+                               struct queue_settings *queue)
+{
+    if (!config_value_member(channel, "rate").node)
+        queue->rate = kind->rate;
+
+    /* One at a time, so that no call is under way when a service asks for a pause. */
+    if (kind != &delivery_webhook)
+        queue->concurrency = 1;
+
+    /* A mail server may scan a message before it answers, and then a retry would be a repeat. */
+    if (kind == &delivery_mail && !config_value_member(channel, "timeout").node)
+        queue->timeout_ms = MINUTE_MS;
+}
+
 bool config_add_channel(const struct config_value *value)
 {
     struct config *config = value->reading->config;
@@ -68,6 +92,7 @@ bool config_add_channel(const struct config_value *value)
     entry->channel.name = arena_text(&config->arena, value->key);
     if (!setting_read_table(config_channel_table, value, entry) || !check_one_kind(value))
         return false;
+    suit_queue_to_kind(value, entry->endpoint.kind, &entry->queue);
 
     char *queue_name = (char *)channel_queue_name(&config->arena, entry->channel.name);
     g_hash_table_insert(config->tasks.queues, queue_name, &entry->queue);

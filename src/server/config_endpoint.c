@@ -16,8 +16,8 @@ static bool read_url(const struct setting *setting, const struct config_value *v
     return true;
 }
 
-static const struct setting_type url_type = { "a valid http or https URL", .read = read_url,
-                                              .is_secret = true };
+const struct setting_type config_url = { "a valid http or https URL", .read = read_url,
+                                         .is_secret = true };
 
 static bool read_secret(const struct setting *setting, const struct config_value *value,
                         void *field)
@@ -35,7 +35,7 @@ static const struct setting_type secret_type = { "whsec_ and the base64 of 24 to
                                                  .read = read_secret, .is_secret = true };
 
 const struct setting config_webhook_table[] = {
-    { "url", &url_type, offsetof(struct endpoint, url), "where requests are posted",
+    { "url", &config_url, offsetof(struct endpoint, url), "where requests are posted",
       .is_required = true },
     { "secret", &secret_type, offsetof(struct endpoint, secret), "the key that signs requests" },
     { 0 },

@@ -12,6 +12,7 @@ extern const struct setting_type config_webhook; /* its members are config_webho
 extern const struct setting_type config_command;
 
 extern const struct setting config_webhook_table[];
+extern const struct setting_type config_url; /* const char *: http or https, and a secret */
 
 /* Reads a certificate and its key, by that table, into an `SSL_CTX *`. The field's owner frees it,
  * even if the reading failed. */

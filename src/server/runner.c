@@ -2,9 +2,12 @@
 
 #include "base/container.h"
 #include "base/log.h"
-#include "delivery/delivery.h"
 #include "server/server.h"
 #include "tasks/requests.h"
+
+enum {
+    TRIALS_MAX = 16
+};
 
 static const struct timeval report_pause = { .tv_usec = 250000 };
 
@@ -13,6 +16,13 @@ struct runner {
     struct transports *transports; /* NULL once aborted */
     struct link flights;
     GHashTable *wanted; /* struct lease -> its flight, while that can be stopped */
+    GPtrArray *trials;
+};
+
+struct trial {
+    struct delivery delivery;
+    struct delivery *asked; /* what that is a copy of */
+    struct runner *runner;
 };
 
 /* A run, from its start until its report is committed. */
@@ -104,6 +114,7 @@ static void deliver(struct flight *flight, int64_t timeout_ms)
         .id = run->delivery_id.text,
         .body = pack_result(run->body),
         .timeout_ms = timeout_ms,
+        .arena = &flight->arena,
         .done = on_delivered,
     };
     if (endpoint->kind->stop) {
@@ -155,6 +166,26 @@ void runner_start(struct runner *runner, struct run *run)
     run_free(run);
 }
 
+static void end_trial(struct delivery *delivery, const struct verdict *verdict)
+{
+    struct trial *trial = CONTAINER_OF(delivery, struct trial, delivery);
+    g_ptr_array_remove_fast(trial->runner->trials, trial);
+    trial->asked->done(trial->asked, verdict);
+}
+
+bool runner_try(struct runner *runner, struct delivery *delivery)
+{
+    if (!runner->transports || runner->trials->len == TRIALS_MAX)
+        return false;
+
+    struct trial *trial = ARENA_NEW(delivery->arena, struct trial, 1);
+    *trial = (struct trial){ *delivery, delivery, runner };
+    trial->delivery.done = end_trial;
+    g_ptr_array_add(runner->trials, trial);
+    delivery->endpoint->kind->start(runner->transports, &trial->delivery);
+    return true;
+}
+
 void runner_interrupt(struct runner *runner, int64_t grace_ms)
 {
     GHashTableIter each;
@@ -183,7 +214,8 @@ struct runner *runner_new(struct server *server, GError **error)
     struct runner *runner = g_new(struct runner, 1);
     *runner = (struct runner){ .server = server,
                                .transports = transports,
-                               .wanted = g_hash_table_new(hash_lease, is_same_lease) };
+                               .wanted = g_hash_table_new(hash_lease, is_same_lease),
+                               .trials = g_ptr_array_new() };
     list_init(&runner->flights);
     return runner;
 }
@@ -192,6 +224,10 @@ void runner_abort(struct runner *runner)
 {
     g_hash_table_remove_all(runner->wanted);
     g_clear_pointer(&runner->transports, transports_free);
+    while (runner->trials->len > 0)
+        end_trial(
+            &((struct trial *)runner->trials->pdata[0])->delivery,
+            &(struct verdict){ OUTCOME_INTERRUPTED, "the server stopped during the attempt" });
 }
 
 void runner_free(struct runner *runner)
@@ -199,6 +235,7 @@ void runner_free(struct runner *runner)
     for (struct link *link; (link = list_pop(&runner->flights));)
         flight_free(CONTAINER_OF(link, struct flight, link));
     g_hash_table_unref(runner->wanted);
+    g_ptr_array_unref(runner->trials);
     g_free(runner);
 }
 

@@ -1,6 +1,7 @@
 /* Carries out the runs that the engine releases, and reports each one's end to it. */
 #pragma once
 
+#include "delivery/delivery.h"
 #include "model/run.h"
 
 struct server;
@@ -22,6 +23,10 @@ void runner_free(struct runner *runner);
 /* Takes ownership of the run. One that `is_stop` ends the delivery of its task, if that can be
  * ended and carries no other task that is still wanted. */
 void runner_start(struct runner *runner, struct run *run);
+
+/* Starts a delivery that is no task's, so that nothing is stored or retried. If the runner is
+ * aborted first, its `done` is called then. False, and nothing starts, if there are too many. */
+bool runner_try(struct runner *runner, struct delivery *delivery);
 
 /* Whether every run has ended, and the engine has committed that. */
 bool runner_is_idle(const struct runner *runner);

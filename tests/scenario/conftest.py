@@ -9,6 +9,7 @@ import pytest
 
 pytest.register_assert_rewrite("tests.scenario.harness")
 
+from tests.scenario.harness.channels import Oncall  # noqa: E402
 from tests.scenario.harness.disks import FaultyDisk, SmallDisk  # noqa: E402
 from tests.scenario.harness.receiver import Receiver  # noqa: E402
 from tests.scenario.harness.server import Server  # noqa: E402
@@ -41,6 +42,12 @@ def queue(shared_server: Server, tmp_path: Path) -> Queue:
 def jobs(server: Server) -> Queue:
     """The queue `jobs` on the test's own server."""
     return Queue(server, "jobs")
+
+
+@pytest.fixture
+def oncall(server: Server) -> Oncall:
+    """The channel `oncall` on the test's own server."""
+    return Oncall(server)
 
 
 @pytest.fixture

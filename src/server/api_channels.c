@@ -1,0 +1,185 @@
+/* The routes of channels: how each is doing, and a trial message. */
+#include "alerts/channel_queue.h"
+#include "base/container.h"
+#include "base/json_write.h"
+#include "server/api.h"
+#include "server/fields.h"
+#include "server/runner.h"
+#include "server/server.h"
+#include "tasks/queue.h"
+
+/* Within what a client waits for an answer. */
+#define TRIAL_MS_MAX (45 * SECOND_MS)
+
+struct channel_list_request {
+    struct request request;
+    const struct config *config;
+};
+
+struct trial_call {
+    struct delivery delivery;
+    struct call *call;
+};
+
+static const char *health_of(const struct batch *batch, const struct queue *queue)
+{
+    if (queue && queue_throttled_until_ms(batch, queue))
+        return "throttled";
+    if (queue && breaker_is_open(&queue->breaker))
+        return "down";
+    return queue && queue->last_error ? "failing" : "ok";
+}
+
+static void put_history(GString *out, const struct batch *batch, const struct queue *queue)
+{
+    if (queue_throttled_until_ms(batch, queue))
+        json_put_time(out, "throttled_until", queue_throttled_until_ms(batch, queue));
+    if (queue->last_success_ms)
+        json_put_time(out, "last_sent_at", queue->last_success_ms);
+    if (queue->last_error)
+        json_put_text(out, "error", queue->last_error);
+}
+
+static void put_rate(GString *out, const struct rate_limit *rate)
+{
+    json_begin_object(out, "rate");
+    json_put_integer(out, "max", rate->max);
+    json_put_text(out, "per", duration_format(rate->per_ms).text);
+    json_end_object(out);
+}
+
+static void put_channel(GString *out, struct batch *batch, const struct config *config,
+                        const char *name)
+{
+    const char *queue_name = channel_queue_name(&batch->arena, name);
+    const struct endpoint *endpoint = g_hash_table_lookup(config->endpoints, queue_name);
+    const struct rate_limit *rate = &task_settings_queue(&config->tasks, queue_name)->rate;
+    const struct queue *queue = queue_find(tasks_of(batch), queue_name);
+    json_begin_object(out, NULL);
+    json_put_text(out, "name", name);
+    json_put_text(out, "kind", endpoint->kind->name);
+    json_put_text(out, "health", health_of(batch, queue));
+    json_put_integer(out, "waiting",
+                     queue ? queue->counts[TASK_PENDING] + queue->counts[TASK_RUNNING] : 0);
+    if (rate->max > 0)
+        put_rate(out, rate);
+    if (queue)
+        put_history(out, batch, queue);
+    json_end_object(out);
+}
+
+static void apply_list(struct batch *batch, void *command)
+{
+    struct channel_list_request *ask = command;
+    if (!tasks_require_all_shards(batch, &ask->request))
+        return;
+
+    const GPtrArray *channels = ask->config->alerts.channels;
+    GString *out = batch_answer(batch, &ask->request, STATUS_OK);
+    json_begin_object(out, NULL);
+    json_begin_array(out, "channels");
+    for (guint i = 0; i < channels->len; i++)
+        put_channel(out, batch, ask->config, ((const struct channel *)channels->pdata[i])->name);
+    json_end_array(out);
+    json_end_object(out);
+}
+
+static void list_channels(struct call *call)
+{
+    static const struct command_type list_command = { .apply = apply_list };
+    struct channel_list_request *ask = ARENA_NEW(&call->arena, struct channel_list_request, 1);
+    ask->config = call->config;
+    if (fields_read_none(call))
+        call_submit(call, &ask->request, &list_command, 0);
+    else
+        call_finish(call);
+}
+
+static void put_trial_alert(GString *out, struct call *call, const char *id, int64_t now_ms)
+{
+    json_begin_object(out, NULL);
+    json_put_text(out, "id", id);
+    json_put_text(out, "rule", "channel-test");
+    json_put_text(out, "severity", severity_names[SEVERITY_INFORMATIONAL]);
+    json_put_raw(out, "group", "{}");
+    json_put_integer(out, "count", 1);
+    json_put_time(out, "first_seen", now_ms);
+    json_put_time(out, "last_seen", now_ms);
+    json_put_time(out, "created_at", now_ms);
+    json_begin_object(out, "event");
+    json_put_time(out, "@timestamp", now_ms);
+    json_put_text(out, "device.id", "detent");
+    json_put_text(out, "message",
+                  arena_printf(&call->arena, "This is a trial of the channel %s. Nothing is wrong.",
+                               call->name));
+    json_end_object(out);
+    json_end_object(out);
+}
+
+/* A notification as a digest would send it, of an alert that is stored nowhere. */
+static struct bytes make_trial(struct call *call, const char *id)
+{
+    int64_t now_ms = g_get_real_time() / 1000;
+    g_autoptr(GString) out = g_string_new(NULL);
+    json_begin_object(out, NULL);
+    json_put_text(out, "id", id);
+    json_put_text(out, "channel", call->name);
+    json_put_raw(out, "group", "{}");
+    json_put_integer(out, "count", 1);
+    json_put_time(out, "created_at", now_ms);
+    json_begin_array(out, "alerts");
+    put_trial_alert(out, call, id, now_ms);
+    json_end_array(out);
+    json_end_object(out);
+    return arena_bytes(&call->arena, (struct bytes){ out->str, out->len });
+}
+
+/* What the service says is this route's result, so its refusal is no error of the request. */
+static void on_tried(struct delivery *delivery, const struct verdict *verdict)
+{
+    struct call *call = CONTAINER_OF(delivery, struct trial_call, delivery)->call;
+    GString *out = answer_begin(&call->answer, STATUS_OK);
+    json_begin_object(out, NULL);
+    json_put_text(out, "name", call->name);
+    json_put_text(out, "kind", delivery->endpoint->kind->name);
+    json_put_boolean(out, "delivered", verdict->outcome == OUTCOME_SUCCESS && !verdict->error);
+    json_put_text(out, "answer", verdict->error ? verdict->error : verdict->output);
+    json_end_object(out);
+    call_finish(call);
+}
+
+static void test_channel(struct call *call)
+{
+    const char *queue = channel_queue_name(&call->arena, call->name);
+    const struct endpoint *endpoint = g_hash_table_lookup(call->config->endpoints, queue);
+    if (!endpoint) {
+        call_refuse(call, &problem_not_found, "There is no channel '%s'.", call->name);
+        return;
+    }
+    if (!fields_read_none(call)) {
+        call_finish(call);
+        return;
+    }
+    g_autofree char *random = g_uuid_string_random();
+    const char *id = arena_printf(&call->arena, "trial-%s", random);
+    struct trial_call *trial = ARENA_NEW(&call->arena, struct trial_call, 1);
+    trial->call = call;
+    trial->delivery = (struct delivery){
+        .endpoint = endpoint,
+        .id = id,
+        .body = make_trial(call, id),
+        .timeout_ms =
+            MIN(task_settings_queue(&call->config->tasks, queue)->timeout_ms, TRIAL_MS_MAX),
+        .arena = &call->arena,
+        .wants_answer = true,
+        .done = on_tried,
+    };
+    if (!runner_try(call->server->runner, &trial->delivery))
+        call_refuse(call, &problem_overloaded, "Too many trial messages are under way.");
+}
+
+const struct route channel_routes[] = {
+    { METHOD_GET, "/v1/channels", SCOPE_READ, list_channels },
+    { METHOD_POST, "/v1/channels/{name}/test", SCOPE_ADMIN, test_channel },
+    { 0 },
+};
