@@ -3,6 +3,7 @@
 #include "alerts/detect.h"
 #include "alerts/feature.h"
 #include "base/json_write.h"
+#include "devices/heartbeat.h"
 
 /* With this much waiting in the inboxes, only batches with a critical match get in. */
 enum {
@@ -14,6 +15,7 @@ struct event_batch {
     struct row row;
     int64_t received_ms;
     const char *sender;
+    const char *device; /* mostly NULL */
     const char *zone;
     const char *charset; /* NULL for UTF-8 */
     enum event_format format;
@@ -34,6 +36,7 @@ static const struct column columns[] = {
     ROW_COLUMNS,
     COLUMN(struct event_batch, received_ms, COLUMN_TIME),
     COLUMN(struct event_batch, sender, COLUMN_TEXT),
+    COLUMN(struct event_batch, device, COLUMN_TEXT),
     COLUMN(struct event_batch, zone, COLUMN_TEXT),
     COLUMN(struct event_batch, charset, COLUMN_TEXT),
     COLUMN(struct event_batch, format, COLUMN_CHOICE, .choices = format_names),
@@ -56,6 +59,7 @@ static void store_events(struct batch *batch, const struct ingest_request *inges
         .row = { rows_new_number(&batch->rows), ingest->request.command.shard, expires_ms },
         .received_ms = ingest->origin.received_ms,
         .sender = ingest->origin.sender,
+        .device = ingest->origin.device,
         .zone = g_time_zone_get_identifier(ingest->origin.zone),
         .charset = ingest->origin.charset,
         .format = ingest->origin.format,
@@ -73,6 +77,14 @@ static void send_hits(struct batch *batch, const GPtrArray *parcels)
         const struct parcel *parcel = parcels->pdata[i];
         batch_send(batch, &hits_message, parcel->shard, pack_result(parcel->message));
     }
+}
+
+static void note_heartbeats(struct batch *batch, GHashTable *devices)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, devices);
+    for (void *id; g_hash_table_iter_next(&each, &id, NULL);)
+        heartbeat_note(batch, id);
 }
 
 static void fetch_ingest(struct batch *batch, void *command)
@@ -93,6 +105,7 @@ static void apply_ingest(struct batch *batch, void *command)
     if (ingest->intake.event_count > 0)
         store_events(batch, ingest);
     send_hits(batch, ingest->intake.parcels);
+    note_heartbeats(batch, ingest->intake.devices);
     ingest->is_new = true;
 
     GString *out = batch_answer(batch, &ingest->request, STATUS_ACCEPTED);

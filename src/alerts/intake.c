@@ -83,11 +83,19 @@ static bool check_limits(struct sorter *sorter, GError **error)
     return false;
 }
 
+static void note_device(GHashTable *devices, const struct event *event)
+{
+    const char *id = event_get(event, "device.id");
+    if (id && !g_hash_table_contains(devices, id))
+        g_hash_table_add(devices, g_strdup(id));
+}
+
 static bool sort_event(const struct event *event, void *context, GError **error)
 {
     struct sorter *sorter = context;
     struct intake *intake = sorter->intake;
     intake->event_count++;
+    note_device(intake->devices, event);
     intake->clamped_count += event->is_clamped;
     intake->undecoded_count += !event->is_decoded;
     intake->first_ms = MIN(intake->first_ms, event->time_ms);
@@ -111,6 +119,7 @@ bool intake_init(struct intake *intake, struct bytes text, const struct event_or
     *intake = (struct intake){
         .first_ms = INT64_MAX,
         .parcels = g_ptr_array_new_with_free_func(parcel_free),
+        .devices = g_hash_table_new_full(hash_text, g_str_equal, g_free, NULL),
     };
     g_autoptr(GHashTable) open_parcels =
         g_hash_table_new_full(hash_text, g_str_equal, g_free, NULL);
@@ -143,6 +152,8 @@ void intake_deinit(struct intake *intake)
 {
     if (intake->parcels)
         g_ptr_array_unref(intake->parcels);
+    if (intake->devices)
+        g_hash_table_unref(intake->devices);
     if (intake->compressed)
         g_string_free(intake->compressed, true);
 }

@@ -27,6 +27,7 @@ struct intake {
     bool has_critical;
     GPtrArray *parcels; /* of struct parcel */
     size_t parcel_bytes;
+    GHashTable *devices; /* a set of the ids that the events have */
     GString *compressed; /* the text, as a zstd frame */
 };
 

@@ -1,8 +1,6 @@
 #include "alerts/queue_alert.h"
 
-#include "alerts/detect.h"
-#include "alerts/feature.h"
-#include "alerts/hits.h"
+#include "alerts/own_alert.h"
 #include "base/json_write.h"
 
 /* Each queue passes for a device, so that by default it has a digest of its own. */
@@ -20,11 +18,6 @@ static void write_event(GString *out, struct batch *batch, const struct queue_tr
 
 void queue_alert_raise(struct batch *batch, const struct queue_trouble *trouble)
 {
-    g_autoptr(GString) group_fields = g_string_new(NULL);
-    json_begin_object(group_fields, NULL);
-    json_put_text(group_fields, "queue", trouble->queue);
-    json_end_object(group_fields);
-
     g_autoptr(GString) event = g_string_new(NULL);
     write_event(event, batch, trouble);
 
@@ -33,9 +26,5 @@ void queue_alert_raise(struct batch *batch, const struct queue_trouble *trouble)
         .severity = trouble->task_id ? SEVERITY_MEDIUM : SEVERITY_HIGH,
         .notify = trouble->channels,
     };
-    g_autoptr(GString) message = g_string_new(NULL);
-    hits_pack_head(message, &rule, alerts_of(batch)->settings->channels, group_fields->str);
-    hit_pack(message, &(struct hit){ batch->now_ms, 1, event->str });
-    batch_send(batch, &hits_message, shard_of_pair(rule.name, group_fields->str),
-               pack_result(message));
+    own_alert_raise(batch, &rule, "queue", trouble->queue, event->str);
 }

@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    NAME_BYTES_MAX = 64
+    NAME_BYTES_MAX = 64,
+    CACHE_ZONES_MAX = 1000, /* more than there are, but a name may have any number of slashes */
 };
 
 /* Without a dot, a name cannot leave the database's folder. The capital letter rules out what
@@ -54,4 +55,21 @@ char *zone_local_name(void)
     const char *name = g_time_zone_get_identifier(local);
     g_autoptr(GTimeZone) named = zone_open(name, NULL);
     return named ? g_strdup(name) : NULL;
+}
+
+GHashTable *zone_cache_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                 (GDestroyNotify)g_time_zone_unref);
+}
+
+GTimeZone *zone_cache_open(GHashTable *cache, const char *name, GError **error)
+{
+    if (g_hash_table_size(cache) > CACHE_ZONES_MAX)
+        g_hash_table_remove_all(cache);
+
+    GTimeZone *zone = g_hash_table_lookup(cache, name);
+    if (!zone && (zone = zone_open(name, error)))
+        g_hash_table_insert(cache, g_strdup(name), zone);
+    return zone;
 }

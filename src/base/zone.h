@@ -9,3 +9,9 @@ GTimeZone *zone_open(const char *name, GError **error);
 
 /* The name of the host's zone, or NULL if zone_open would not take it. The caller frees it. */
 char *zone_local_name(void);
+
+/* For one thread that needs the same few zones again and again. */
+GHashTable *zone_cache_new(void);
+
+/* As zone_open, but the result is the cache's, and lasts until the next call. */
+GTimeZone *zone_cache_open(GHashTable *cache, const char *name, GError **error);

@@ -111,11 +111,24 @@ static void read_words(GString *json, char *const *given)
     json_end_array(json);
 }
 
+static bool read_pairs(GString *json, char *const *given, GError **error)
+{
+    json_begin_object(json, NULL);
+    for (; *given; given++) {
+        g_auto(GStrv) pair = g_strsplit(*given, "=", 2);
+        if (!pair[1])
+            return error_set(error, "'%s' is not NAME=VALUE", *given);
+        json_put_text(json, pair[0], pair[1]);
+    }
+    json_end_object(json);
+    return true;
+}
+
 /* What is empty is most often a shell variable that was not set. To leave it out could widen a
  * filter to every task. */
 static bool check_given(const struct argument *argument, char *const *given, GError **error)
 {
-    if (given[1] && argument->type != ARGUMENT_WORDS)
+    if (given[1] && argument->type != ARGUMENT_WORDS && argument->type != ARGUMENT_PAIRS)
         return error_set(error, "it is given more than once");
     for (char *const *text = given; *text; text++) {
         if (**text == '\0')
@@ -137,6 +150,8 @@ static bool convert(struct arena *arena, const struct argument *argument, char *
     case ARGUMENT_WORDS:
         read_words(json, given);
         return true;
+    case ARGUMENT_PAIRS:
+        return read_pairs(json, given, error);
     case ARGUMENT_FLAG:
         json_put_boolean(json, NULL, true);
         return true;

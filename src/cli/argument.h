@@ -11,6 +11,7 @@ enum argument_type {
     ARGUMENT_TIME,  /* as the API takes it, or without an offset in the local zone */
     ARGUMENT_JSON,  /* the JSON itself, @FILE, or - for standard input */
     ARGUMENT_WORDS, /* an array; the option may be repeated, and may list several with commas */
+    ARGUMENT_PAIRS, /* an object; the option gives one NAME=VALUE, and may be repeated */
     ARGUMENT_FLAG,  /* true if it is there */
 };
 

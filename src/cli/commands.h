@@ -9,6 +9,8 @@ int command_reload(int argc, char **argv);
 int command_task(int argc, char **argv);
 int command_queue(int argc, char **argv);
 int command_schedule(int argc, char **argv);
+int command_device(int argc, char **argv);
+int command_policy(int argc, char **argv);
 int command_lock(int argc, char **argv);
 int command_token(int argc, char **argv);
 int command_alert(int argc, char **argv);

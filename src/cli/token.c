@@ -16,7 +16,7 @@ static const struct action actions[] = {
     {
         .name = "create",
         .summary = "Make a token, and print it",
-        .details = "The scopes are admin, read, submit, work, ingest and orders.",
+        .details = "The scopes are admin, read, submit, work, ingest, orders and enrol.",
         .examples = "  detent token create mailer --scope work --queue mail > mailer.token\n"
                     "  detent token create visitor --scope read,submit --ttl 7d\n",
         .arguments = {

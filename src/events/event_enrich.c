@@ -125,11 +125,13 @@ static bool decode(struct event_draft *draft, const GPtrArray *custom, bool is_l
     return run_decoders(draft, message, custom) || has_format;
 }
 
-static void settle_device(struct event_draft *draft, const char *sender)
+static void settle_device(struct event_draft *draft, const struct event_origin *origin)
 {
     const char *host = event_draft_get(draft, "host.name");
-    const char *device = host && *host ? host : sender;
-    if (device)
+    const char *device = host && *host ? host : origin->sender;
+    if (origin->device)
+        event_draft_set(draft, (struct event_field){ "device.id", origin->device });
+    else if (device)
         event_draft_offer(draft, "device.id", device);
 }
 
@@ -147,7 +149,7 @@ static void settle_time(struct event_draft *draft, const struct event_origin *or
 static void settle(struct event_draft *draft, const struct event_origin *origin)
 {
     common_settle_addresses(draft);
-    settle_device(draft, origin->sender);
+    settle_device(draft, origin);
     settle_time(draft, origin);
 }
 

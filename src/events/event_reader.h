@@ -17,6 +17,7 @@ struct event_origin {
     GTimeZone *zone;     /* of times without an offset */
     int64_t received_ms; /* settles a date without a year, and stands in for a missing time */
     const char *charset; /* one that has passed charset_check; NULL for UTF-8 */
+    const char *device;  /* that of every event, whatever it says; mostly NULL */
 
     const GPtrArray *decoders; /* of struct custom_decoder; may be NULL */
     bool clamps_future; /* a time well after `received_ms` gives way to that: see `is_clamped` */

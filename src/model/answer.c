@@ -7,6 +7,7 @@ enum {
     BODY_BYTES_USUAL = 500
 };
 
+const struct problem problem_unauthorized = { STATUS_UNAUTHORIZED, "UNAUTHORIZED" };
 const struct problem problem_not_found = { STATUS_NOT_FOUND, "NOT_FOUND" };
 const struct problem problem_too_large = { STATUS_TOO_LARGE, "TOO_LARGE" };
 const struct problem problem_overloaded = { STATUS_UNAVAILABLE, "OVERLOADED" };

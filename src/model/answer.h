@@ -31,6 +31,7 @@ struct problem {
     const char *code;
 };
 
+extern const struct problem problem_unauthorized;
 extern const struct problem problem_not_found;
 extern const struct problem problem_too_large;
 extern const struct problem problem_overloaded;

@@ -6,10 +6,8 @@
 
 const struct problem problem_forbidden = { STATUS_FORBIDDEN, "FORBIDDEN" };
 const struct problem problem_not_ready = { STATUS_UNAVAILABLE, "NOT_READY" };
-static const struct problem problem_unauthorized = { STATUS_UNAUTHORIZED, "UNAUTHORIZED" };
 
-/* NULL if the call brings none. */
-static const char *secret_of(const struct call *call)
+const char *access_secret_of(const struct call *call)
 {
     static const char scheme[] = "Bearer ";
     const char *header = call_header(call, "Authorization");
@@ -22,8 +20,11 @@ static const char *secret_of(const struct call *call)
 
 bool access_identify(struct call *call)
 {
+    if (call->device)
+        return true;
+
     struct answer *answer = &call->answer;
-    const char *secret = secret_of(call);
+    const char *secret = access_secret_of(call);
     if (!secret)
         return answer_problem(answer, &problem_unauthorized,
                               "Send the header 'Authorization: Bearer TOKEN'.");
@@ -46,6 +47,13 @@ bool access_check_route(struct call *call)
 {
     const struct token *token = call->token;
     const struct route *route = call->route;
+    if (call->device)
+        return route->scope == SCOPE_DEVICE || route->suits_devices ||
+               answer_problem(&call->answer, &problem_forbidden,
+                              "A device's token is only for posting events, and for /v1/device.");
+    if (route->scope == SCOPE_DEVICE)
+        return answer_problem(&call->answer, &problem_forbidden,
+                              "This needs the token of a device, which gets one by enrolling.");
     if (!scopes_allow(token->scopes, route->scope))
         return answer_problem(&call->answer, &problem_forbidden, "Token '%s' lacks the scope '%s'.",
                               token->name, scope_names[route->scope]);
@@ -69,7 +77,7 @@ void access_withdraw(const struct token *token, void *server)
     const struct link *polls = &((struct server *)server)->load.polls;
     for (struct link *link = polls->next; link != polls; link = link->next) {
         struct call *call = CONTAINER_OF(link, struct call, poll_link);
-        if (call->token->number == token->number)
+        if (call->token && call->token->number == token->number)
             call_cut_off(call, &problem_unauthorized, "The token has been revoked.");
     }
 }

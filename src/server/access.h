@@ -7,7 +7,10 @@
 extern const struct problem problem_forbidden;
 extern const struct problem problem_not_ready;
 
-/* Finds the call's token. */
+/* NULL if the call brings none. */
+const char *access_secret_of(const struct call *call);
+
+/* Finds the call's token, unless it is known to be a device's. */
 bool access_identify(struct call *call);
 
 /* Holds the token against the call's route, and then against the queue in its path. */

@@ -12,6 +12,8 @@ extern const struct route queue_routes[];
 extern const struct route event_routes[];
 extern const struct route alert_routes[];
 extern const struct route channel_routes[];
+extern const struct route device_routes[];
+extern const struct route policy_routes[];
 extern const struct route health_routes[];
 extern const struct route metrics_routes[];
 extern const struct route openapi_routes[];

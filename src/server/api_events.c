@@ -3,6 +3,7 @@
 #include "base/charset.h"
 #include "base/text.h"
 #include "base/zone.h"
+#include "devices/requests.h"
 #include "server/api.h"
 #include "server/query.h"
 #include "server/server.h"
@@ -83,11 +84,13 @@ static bool read_origin(struct call *call, struct event_origin *origin)
     ev_uint16_t port = 0;
     evhttp_connection_get_peer(evhttp_request_get_connection(call->http), &address, &port);
     origin->sender = arena_text(&call->arena, address);
+    origin->device = call->device ? call->device->id : NULL;
     origin->received_ms = g_get_real_time() / 1000;
 
     const char *zone = query_get(call, "tz");
     g_autoptr(GError) error = NULL;
-    origin->zone = zone ? zone_open(zone, &error) : g_time_zone_ref(call->server->zone);
+    origin->zone = zone ? zone_open(zone, &error)
+                        : server_zone_ref(call->server, call->device ? call->device->zone : "");
     if (error)
         return answer_problem(&call->answer, &problem_invalid_field, "Parameter 'tz': %s.",
                               error->message);
@@ -102,7 +105,11 @@ static bool read_idempotency(struct call *call, struct idempotency *idempotency)
                               "Header 'Idempotency-Key' must be 1 to %d bytes of text.",
                               IDEMPOTENCY_KEY_BYTES_MAX);
 
-    *idempotency = (struct idempotency){ "/v1/events", arena_text(&call->arena, key) };
+    /* Else one device could use up the keys that another is going to send. */
+    const char *scope = call->device && key
+                            ? arena_printf(&call->arena, "/v1/events %s", call->device->id)
+                            : "/v1/events";
+    *idempotency = (struct idempotency){ scope, arena_text(&call->arena, key) };
     return true;
 }
 
@@ -166,6 +173,7 @@ const struct route event_routes[] = {
       SCOPE_INGEST,
       post_events,
       { "tz" },
-      .suits_limited_tokens = true },
+      .suits_limited_tokens = true,
+      .suits_devices = true },
     { 0 },
 };

@@ -1,5 +1,6 @@
 /* GET /metrics. The queues' figures come from the engine. When it is stuck, which is when metrics
  * matter most, the scrape is answered without them. */
+#include "devices/requests.h"
 #include "server/api.h"
 #include "server/server.h"
 #include "tasks/requests.h"
@@ -98,13 +99,20 @@ static void on_answer(struct request *request)
     g_free(scrape);
 }
 
+static void measure(struct batch *batch, void *command)
+{
+    const struct answer *answer = &((struct request *)command)->answer;
+    task_metrics_command.apply(batch, command);
+    if (answer->status == STATUS_OK)
+        devices_put_metrics(batch, answer->body);
+}
+
 static void get_metrics(struct call *call)
 {
+    static const struct command_type type = { .apply = measure };
     struct scrape *scrape = g_new(struct scrape, 1);
     *scrape = (struct scrape){
-        .request = { .command.type = &task_metrics_command,
-                     .on_answer = on_answer,
-                     .sender = scrape },
+        .request = { .command.type = &type, .on_answer = on_answer, .sender = scrape },
         .call = call,
         .patience = evtimer_new(call->server->loop, lose_patience, scrape),
     };

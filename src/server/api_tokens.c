@@ -1,7 +1,6 @@
 /* The routes of tokens. */
 #include "base/duration.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "server/api.h"
 #include "server/fields.h"
 #include "server/keyring.h"
@@ -28,20 +27,14 @@ static const struct field creation_fields[] = {
     { 0 },
 };
 
-/* A field that lists names. */
-struct name_list {
-    const char *field;
-    bool (*is_valid)(const char *name);
-    const char *rule;
-};
-
 static bool is_scope(const char *name)
 {
     return scope_named(name) != 0;
 }
 
-static const struct name_list scope_list = { "scopes", is_scope,
-                                             "one of admin, read, submit, work, ingest, orders" };
+static const struct name_list scope_list = {
+    "scopes", is_scope, "one of admin, read, submit, work, ingest, orders, enrol"
+};
 static const struct name_list queue_list = { "queues", queue_name_is_valid, QUEUE_NAME_RULE };
 
 /* An empty list is refused: some would mean by it "none", and some "all". */
@@ -51,19 +44,7 @@ static bool read_names(struct call *call, const struct name_list *list, const st
     if (array->count == 0)
         return answer_problem(&call->answer, &problem_invalid_field,
                               "Field '%s' must not be empty.", list->field);
-
-    char **names = ARENA_NEW(&call->arena, char *, array->count + 1);
-    size_t count = 0;
-    for (const struct json *entry = array->first; entry; entry = entry->next) {
-        if (entry->type != JSON_STRING || !text_is_plain(entry->string) ||
-            !list->is_valid(entry->string.data))
-            return answer_problem(&call->answer, &problem_invalid_field,
-                                  "Entry '%s[%zu]' must be %s.", list->field, count, list->rule);
-        names[count++] = (char *)entry->string.data;
-    }
-    g_autofree char *text = g_strjoinv(" ", names);
-    *joined = arena_text(&call->arena, text);
-    return true;
+    return fields_join_names(call, list, array, joined);
 }
 
 /* The row's end is negative if the body has none. */
@@ -110,8 +91,9 @@ static void end_creation(struct call *call)
     const struct creation *creation = call->state;
     const struct token *token = creation->ask.added;
     if (call->answer.status == STATUS_CREATED) {
-        token_write_json(call->answer.body, token,
-                         token_secret_join(&call->arena, token->number, creation->random));
+        token_write_json(
+            call->answer.body, token,
+            token_secret_join(&call->arena, TOKEN_PREFIX, token->number, creation->random));
         evhttp_add_header(evhttp_request_get_output_headers(call->http), "Cache-Control",
                           "no-store");
         log_info("a token was made", "name", token->name, "by", call->token->name);

@@ -201,6 +201,12 @@ bool call_admit_new_work(struct call *call)
     if (server->is_disk_low)
         return answer_problem(&call->answer, &problem_disk_full,
                               "The data folder's disk has less free than limits.disk_reserve.");
+    return call_admit_waiting(call);
+}
+
+bool call_admit_waiting(struct call *call)
+{
+    const struct server *server = call->server;
     if (server->load.call_count - server->load.poll_count > WAITING_CALLS_MAX ||
         server->load.body_bytes > WAITING_BYTES_MAX)
         return answer_problem(&call->answer, &problem_overloaded, "Too many requests are waiting.");
@@ -241,7 +247,7 @@ static bool has_room_for_poll(const struct server *server, size_t held_bytes)
 int64_t call_begin_long_poll(struct call *call, int64_t wait_ms, struct timer *wait_timer)
 {
     struct server *server = call->server;
-    if (call->token->ends_ms != 0)
+    if (call->token && call->token->ends_ms != 0)
         wait_ms = MIN(wait_ms, call->token->ends_ms - g_get_real_time() / 1000);
     size_t kept_bytes = call->arena.total_bytes;
     size_t held_bytes = kept_bytes > SMALL_POLL_BYTES_MAX ? kept_bytes : 0;

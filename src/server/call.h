@@ -13,8 +13,9 @@ enum {
 struct call {
     struct server *server;
     const struct route *route;
-    const struct token *token;   /* the caller's; NULL on a route that needs none */
-    const struct config *config; /* as it was when the call came; any thread may read it */
+    const struct token *token;         /* the caller's; NULL on a route that needs none */
+    const struct device_check *device; /* in place of `token`, if the caller is a device */
+    const struct config *config;       /* as it was when the call came; any thread may read it */
     struct evhttp_request *http;
     struct arena arena;
     struct bytes body; /* a long poll gives it up when it is submitted */
@@ -66,6 +67,9 @@ void call_submit(struct call *call, struct request *request, const struct comman
 /* False, with the refusal in the call's answer, if the server is stopping, short of disk, or has
  * too much waiting. What ends work or frees room does not ask. */
 bool call_admit_new_work(struct call *call);
+
+/* The same, but only for having too much waiting. */
+bool call_admit_waiting(struct call *call);
 
 /* For a request that the rules may keep waiting until its `wait_timer` ends, and that does not
  * point into the body. If the client hangs up, the request is abandoned and its wait is ended.

@@ -1,5 +1,6 @@
 #include "server/config.h"
 
+#include "alerts/device_alert.h"
 #include "alerts/queue_alert.h"
 #include "base/log.h"
 #include "base/zone.h"
@@ -17,6 +18,9 @@ static const struct config config_default = {
                .on_trouble = queue_alert_raise },
     .schedules = { .zones.open = zone_open, .keep_ticks_ms = 14 * DAY_MS },
     .alerts = { .keep_alerts_ms = 30 * DAY_MS, .keep_events_ms = 7 * DAY_MS },
+    .devices = { .open_groups = (const char *const[]){ NULL },
+                 .devices_max = DEVICES_MAX,
+                 .on_news = device_alert_raise },
     .disk_reserve_bytes = 64 * MIB,
 };
 
@@ -39,6 +43,8 @@ static const struct setting limits_table[] = {
       "tasks that have not ended, in all queues together", .min = 1, .max = 1000000000 },
     { "queues", &setting_integer, offsetof(struct config, tasks.queues_max),
       "how many queues there may be", .min = 1, .max = 1000000 },
+    { "devices", &setting_integer, offsetof(struct config, devices.devices_max),
+      "how many devices there may be", .min = 1, .max = DEVICES_MAX },
     { "disk_reserve", &setting_size, offsetof(struct config, disk_reserve_bytes),
       "with less disk space free, new work is refused", .min = 0, .max = INT64_C(1) << 50 },
     { 0 },
@@ -60,6 +66,8 @@ const struct setting config_table[] = {
     { "rules", &setting_named, 0, "what turns events into alerts", .members = config_rule_table,
       .add = config_add_rule },
     { "sigma", &config_sigma, offsetof(struct config, alerts.rules), "Sigma rules to load" },
+    { "devices", &setting_section, offsetof(struct config, devices),
+      "which devices are watched, and where they may enrol", .members = config_device_table },
     { "retention", &setting_section, 0, "when old records are deleted",
       .members = retention_table },
     { "limits", &setting_section, 0, "when new work is refused", .members = limits_table },
@@ -85,6 +93,7 @@ static struct config *config_new(void)
     config->regexes = matcher_new_regex_list();
     config->alerts.channels = g_ptr_array_new();
     config->alerts.decoders = g_ptr_array_new_with_free_func(release_decoder);
+    config->devices.groups = g_hash_table_new(g_str_hash, g_str_equal);
     config->endpoints = g_hash_table_new(g_str_hash, g_str_equal);
     config->warnings = g_ptr_array_new();
     return config;
@@ -95,6 +104,7 @@ static void clear_config(void *data)
     struct config *config = data;
     g_ptr_array_unref(config->warnings);
     g_hash_table_unref(config->endpoints);
+    g_hash_table_unref(config->devices.groups);
     g_ptr_array_unref(config->alerts.decoders);
     g_ptr_array_unref(config->alerts.channels);
     g_clear_pointer(&config->alerts.rule_index, rule_index_free);

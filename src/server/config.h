@@ -4,6 +4,7 @@
 #include "alerts/settings.h"
 #include "base/arena.h"
 #include "delivery/endpoint.h"
+#include "devices/settings.h"
 #include "tasks/schedule_spec.h"
 #include "tasks/settings.h"
 
@@ -14,6 +15,7 @@ typedef struct config {
     struct task_settings tasks; /* its queues include one for each channel */
     struct schedule_settings schedules;
     struct alert_settings alerts;
+    struct device_settings devices;
     GPtrArray *regexes;         /* of its rules */
     GHashTable *endpoints;      /* queue name -> struct endpoint, for each queue with a handler */
     int64_t disk_reserve_bytes; /* with less than this free, new work is refused */

@@ -32,6 +32,9 @@ bool config_add_channel(const struct config_value *value);
 extern const struct setting config_decoder_table[];
 bool config_add_decoder(const struct config_value *value);
 
+/* Describes a struct device_settings. The channels must have been read. */
+extern const struct setting config_device_table[];
+
 /* A list of channels, which must have been read. */
 extern const struct setting_type config_notify;
 

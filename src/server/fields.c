@@ -194,3 +194,20 @@ bool fields_read_none(struct call *call)
     static const struct field no_fields[] = { { 0 } };
     return fields_read_body(call, no_fields, NULL);
 }
+
+bool fields_join_names(struct call *call, const struct name_list *list, const struct json *array,
+                       const char **joined)
+{
+    char **names = ARENA_NEW(&call->arena, char *, array->count + 1);
+    size_t count = 0;
+    for (const struct json *entry = array->first; entry; entry = entry->next) {
+        if (entry->type != JSON_STRING || !text_is_plain(entry->string) ||
+            !list->is_valid(entry->string.data))
+            return answer_problem(&call->answer, &problem_invalid_field,
+                                  "Entry '%s[%zu]' must be %s.", list->field, count, list->rule);
+        names[count++] = (char *)entry->string.data;
+    }
+    g_autofree char *text = g_strjoinv(" ", names);
+    *joined = arena_text(&call->arena, text);
+    return true;
+}

@@ -50,3 +50,14 @@ bool fields_read_none(struct call *call);
 
 /* The field's name with its place before it. */
 const char *fields_path(struct call *call, const struct place *place, const char *name);
+
+/* A field that lists names. */
+struct name_list {
+    const char *field;
+    bool (*is_valid)(const char *name);
+    const char *rule;
+};
+
+/* Gives the names with a space between them. The array's entries must have been built. */
+bool fields_join_names(struct call *call, const struct name_list *list, const struct json *array,
+                       const char **joined);

@@ -118,7 +118,7 @@ enum keyring_verdict keyring_find(const struct keyring *keyring, const char *sec
     }
     int64_t number = 0;
     const char *random = NULL;
-    if (!token_secret_split(secret, &number, &random))
+    if (!token_secret_split(TOKEN_PREFIX, secret, &number, &random))
         return KEYRING_UNKNOWN;
 
     const struct token *stored = g_hash_table_lookup(keyring->tokens, &number);

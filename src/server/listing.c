@@ -29,7 +29,7 @@ static bool read_number(struct call *call, const char *name, guint64 max, guint6
 
 static bool read_scan(struct call *call, const struct listing *listing, struct scan *scan)
 {
-    guint64 limit = listing->take ? LISTING_ROWS_MAX : PAGE_ROWS_USUAL;
+    guint64 limit = listing->member ? PAGE_ROWS_USUAL : LISTING_ROWS_MAX;
     guint64 before = INT64_MAX;
     if (!read_number(call, "limit", LISTING_ROWS_MAX, &limit))
         return answer_problem(&call->answer, &problem_invalid_field,

@@ -18,8 +18,8 @@ struct listing {
     const char *member;
     void (*write)(const void *row, GString *out);
 
-    /* If it is set, this gets the page instead, on the loop, and must end the call. The
-     * page is then as long as it may be, unless the query has a limit. */
+    /* If it is set, this gets the page instead, on the loop, and must end the call. Without a
+     * `member`, the page is as long as it may be, unless the query has a limit. */
     void (*take)(struct call *call, const struct page *page);
 };
 

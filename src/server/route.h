@@ -19,4 +19,7 @@ struct route {
     /* A token that is limited to queues is refused on a path without {queue}, unless this says
      * that the route has nothing to do with queues, or that its handler heeds the limit. */
     bool suits_limited_tokens;
+
+    /* A device's token is let in too, and the handler holds it to that device. */
+    bool suits_devices;
 };

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "server/access.h"
 #include "server/api.h"
+#include "server/device_access.h"
 #include "server/query.h"
 #include "tasks/settings.h"
 #include "tasks/task.h"
@@ -10,9 +11,9 @@
 static const struct problem problem_method = { STATUS_METHOD_NOT_ALLOWED, "METHOD_NOT_ALLOWED" };
 
 const struct route *const route_tables[] = {
-    task_routes,    work_routes,   queue_routes,    event_routes,   alert_routes,
-    channel_routes, health_routes, metrics_routes,  openapi_routes, reload_routes,
-    lock_routes,    token_routes,  schedule_routes, NULL,
+    task_routes,     work_routes,    queue_routes,   event_routes,  alert_routes, channel_routes,
+    health_routes,   metrics_routes, openapi_routes, reload_routes, lock_routes,  token_routes,
+    schedule_routes, device_routes,  policy_routes,  NULL,
 };
 
 /* The path's segments that the route's placeholders stood for, still percent-encoded. */
@@ -129,18 +130,25 @@ static bool admit(struct call *call, const struct captures *captures)
             access_check_queue(call) && query_read(call));
 }
 
-void routes_handle(struct evhttp_request *http, void *server)
+static void dispatch(struct call *call)
 {
-    struct call *call = call_new(server, http);
-    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(http));
+    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(call->http));
     path = path ? path : "";
 
     struct captures captures = { 0 };
-    call->route = find_route(evhttp_request_get_command(http), path, &captures);
+    call->route = find_route(evhttp_request_get_command(call->http), path, &captures);
     if (call->route && admit(call, &captures))
         call->route->handle(call);
     else if (!call->route && access_identify(call))
         refuse_unrouted(call, path);
     else
         call_finish(call);
+}
+
+void routes_handle(struct evhttp_request *http, void *server)
+{
+    struct call *call = call_new(server, http);
+    const char *secret = access_secret_of(call);
+    if (!secret || !device_access_identify(call, secret, dispatch))
+        dispatch(call);
 }

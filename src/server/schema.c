@@ -1,6 +1,7 @@
 #include "server/schema.h"
 
 #include "alerts/feature.h"
+#include "devices/policy_requests.h"
 #include "tasks/lock_requests.h"
 #include "tasks/requests.h"
 #include "tasks/schedule_requests.h"
@@ -15,6 +16,8 @@ static const struct {
     { &locks_feature },
     { &tokens_feature },
     { &alerts_feature, offsetof(struct config, alerts) },
+    { &devices_feature, offsetof(struct config, devices) },
+    { &policies_feature },
 };
 
 void schema_init(struct schema *schema)

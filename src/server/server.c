@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/zone.h"
 #include "server/access.h"
 #include "server/data_folder.h"
 #include "server/keyring.h"
@@ -80,6 +81,7 @@ struct server *server_open(const char *config_path, const char *folder, const ch
         .folder_lock = -1,
         .started_ms = g_get_real_time() / 1000,
         .zone = g_time_zone_new_local(),
+        .zones = zone_cache_new(),
         .loop = new_loop(),
     };
     list_init(&server->load.polls);
@@ -183,6 +185,12 @@ void server_run(struct server *server)
     event_free(terminate);
 }
 
+GTimeZone *server_zone_ref(struct server *server, const char *name)
+{
+    GTimeZone *zone = *name ? zone_cache_open(server->zones, name, NULL) : NULL;
+    return g_time_zone_ref(zone ? zone : server->zone);
+}
+
 /* Each part goes before those that it hands work to. */
 static void stop_threads(struct server *server)
 {
@@ -217,6 +225,7 @@ void server_close(struct server *server)
     g_clear_pointer(&server->config, config_unref);
     g_hash_table_unref(server->counters.refusals);
     g_time_zone_unref(server->zone);
+    g_hash_table_unref(server->zones);
     g_free(server->token);
     g_free(server->folder);
     g_free(server);

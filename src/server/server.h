@@ -32,7 +32,8 @@ typedef struct server {
     int folder_lock;
     char *token;
     int64_t started_ms;
-    GTimeZone *zone; /* the host's */
+    GTimeZone *zone;   /* the host's */
+    GHashTable *zones; /* a cache of the devices' */
 
     struct schema schema;
     struct store *writer_store; /* the engine's */
@@ -62,6 +63,9 @@ struct server *server_open(const char *config_path, const char *folder, const ch
 /* Serves until SIGTERM or SIGINT, and then lets the work under way end, for a few seconds.
  * SIGHUP reloads the configuration. */
 void server_run(struct server *server);
+
+/* A reference to the zone of a device's times: the host's if the name is empty, or unknown here. */
+GTimeZone *server_zone_ref(struct server *server, const char *name);
 
 void server_close(struct server *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(server_t, server_close)

@@ -10,8 +10,6 @@ enum {
     RANDOM_DIGITS = 2 * RANDOM_BYTES,
 };
 
-static const char prefix[] = "detent_";
-
 const char *token_new_random(struct arena *arena)
 {
     unsigned char random[RANDOM_BYTES];
@@ -34,12 +32,14 @@ struct token_digest token_digest_of(const char *random)
     return digest;
 }
 
-const char *token_secret_join(struct arena *arena, int64_t number, const char *random)
+const char *token_secret_join(struct arena *arena, const char *prefix, int64_t number,
+                              const char *random)
 {
     return arena_printf(arena, "%s%" PRId64 "_%s", prefix, number, random);
 }
 
-bool token_secret_split(const char *secret, int64_t *number, const char **random)
+bool token_secret_split(const char *prefix, const char *secret, int64_t *number,
+                        const char **random)
 {
     if (!g_str_has_prefix(secret, prefix))
         return false;

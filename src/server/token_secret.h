@@ -9,6 +9,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define TOKEN_PREFIX "detent_"
+#define TOKEN_PREFIX_DEVICE "detent_device_" /* the row is then the device's */
+
 /* 32 bytes of the system's entropy, in hexadecimal. */
 const char *token_new_random(struct arena *arena);
 
@@ -19,7 +22,9 @@ struct token_digest {
 
 struct token_digest token_digest_of(const char *random);
 
-const char *token_secret_join(struct arena *arena, int64_t number, const char *random);
+const char *token_secret_join(struct arena *arena, const char *prefix, int64_t number,
+                              const char *random);
 
 /* False if the text has another form. *random points into it. */
-bool token_secret_split(const char *secret, int64_t *number, const char **random);
+bool token_secret_split(const char *prefix, const char *secret, int64_t *number,
+                        const char **random);

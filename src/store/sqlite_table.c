@@ -208,7 +208,9 @@ static const char *listing_sql(struct sqlite_table *table, const struct filter *
     g_autoptr(GString) condition = g_string_new("number < ? AND number >= ?");
     for (size_t i = 0; i < SCAN_FILTERS_MAX; i++)
         if (filters[i].value)
-            g_string_append_printf(condition, " AND %s IN (?, ?)", filters[i].column);
+            g_string_append_printf(condition,
+                                   filters[i].is_part ? " AND instr(%s, ?)" : " AND %s IN (?, ?)",
+                                   filters[i].column);
     g_string_append(condition, " ORDER BY number DESC");
 
     const char *sql = g_hash_table_lookup(table->listings, condition->str);
@@ -240,10 +242,10 @@ static bool scan_newest(struct sqlite_table *table, const struct scan *scan, str
     int parameter = 2;
     for (size_t i = 0; statement && i < SCAN_FILTERS_MAX; i++) {
         const struct filter *filter = &scan->filters[i];
-        if (filter->value) {
+        if (filter->value)
             sqlite3_bind_text(statement, ++parameter, filter->value, -1, SQLITE_STATIC);
+        if (filter->value && !filter->is_part)
             sqlite3_bind_text(statement, ++parameter, filter->alternative, -1, SQLITE_STATIC);
-        }
     }
     if (!statement || !read_rows(table, statement, scan, page, error))
         return false;

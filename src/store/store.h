@@ -34,6 +34,7 @@ struct filter {
     const char *column;
     const char *value;
     const char *alternative;
+    bool is_part; /* the column need only contain the value; there is no alternative */
 };
 
 struct scan {

@@ -5,6 +5,7 @@
 const char *const scope_names[SCOPE_COUNT + 1] = {
     [SCOPE_ADMIN] = "admin", [SCOPE_READ] = "read",     [SCOPE_SUBMIT] = "submit",
     [SCOPE_WORK] = "work",   [SCOPE_INGEST] = "ingest", [SCOPE_ORDERS] = "orders",
+    [SCOPE_ENROL] = "enrol",
 };
 
 scope_set scope_named(const char *name)

@@ -10,11 +10,13 @@ enum scope {
     SCOPE_WORK,
     SCOPE_INGEST,
     SCOPE_ORDERS,
+    SCOPE_ENROL,
     SCOPE_COUNT,
 
     /* A route can ask for these, but no token has them. */
-    SCOPE_ANY,  /* any token will do */
-    SCOPE_NONE, /* it needs no token */
+    SCOPE_ANY,    /* any token will do */
+    SCOPE_DEVICE, /* only a device's own will do */
+    SCOPE_NONE,   /* it needs no token */
 };
 
 /* One bit for each scope. */

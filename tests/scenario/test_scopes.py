@@ -16,7 +16,8 @@ REQUESTS: dict[str, list[tuple[str, str, object]]] = {
              ("GET", "/v1/queues/QUEUE/tasks/x", None), ("GET", "/v1/locks/QUEUE:x", None),
              ("GET", "/v1/queues", None), ("GET", "/v1/alerts", None), ("GET", "/metrics", None),
              ("GET", "/v1/schedules", None), ("GET", "/v1/schedules/x", None),
-             ("GET", "/v1/schedules/x/ticks", None),
+             ("GET", "/v1/schedules/x/ticks", None), ("GET", "/v1/devices", None),
+             ("GET", "/v1/device-groups", None), ("GET", "/v1/policies/x", None),
              ("POST", "/v1/cron/preview", {"cron": "@daily"})],
     "submit": [("POST", "/v1/queues/QUEUE/tasks", {}), ("DELETE", "/v1/queues/QUEUE/tasks/x", None),
                ("POST", "/v1/queues/QUEUE/tasks/x/retry", None),
@@ -30,13 +31,15 @@ REQUESTS: dict[str, list[tuple[str, str, object]]] = {
              ("POST", "/v1/locks/QUEUE:x/release", {"token": "a"})],
     "ingest": [("POST", "/v1/events", {"message": "hello"})],
     "orders": [],
+    "enrol": [("POST", "/v1/devices/x/enrol", None)],
     "admin": [("POST", "/v1/queues/QUEUE/pause", None), ("POST", "/v1/queues/QUEUE/resume", None),
               ("POST", "/v1/reload", None), ("GET", "/v1/tokens", None),
               ("POST", "/v1/tokens", {"name": "child", "scopes": ["read"]}),
               ("GET", "/v1/tokens/x", None), ("DELETE", "/v1/tokens/x", None),
               ("PUT", "/v1/schedules/x", {"cron": "@yearly", "queue": "mail"}),
               ("POST", "/v1/schedules/x/pause", None), ("POST", "/v1/schedules/x/run", None),
-              ("DELETE", "/v1/schedules/x", None)],
+              ("DELETE", "/v1/schedules/x", None), ("PUT", "/v1/devices/x", None),
+              ("DELETE", "/v1/devices/x/token", None), ("PUT", "/v1/policies/x", {"document": 1})],
 }
 LET_IN = (200, 201, 202, 404, 409)
 

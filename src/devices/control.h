@@ -1,0 +1,8 @@
+/* The requests about one device. */
+#pragma once
+
+#include "devices/requests.h"
+
+/* NULL, with the request refused, unless the token is a device's. Its row has been fetched. */
+const struct device *device_require_pass(struct batch *batch, struct request *request,
+                                         const struct device_pass *pass);

@@ -1,0 +1,18 @@
+/* Keeps the last-seen times across restarts, coarsely. A row holds those of a block of slots, and
+ * the blocks that have changed take turns, so that each is written about once a minute. */
+#pragma once
+
+#include "devices/registry.h"
+
+extern const struct table last_seen_table;
+
+GArray *last_seen_new_blocks(void);
+
+/* After the shard's devices. */
+void last_seen_load(struct batch *batch, const void *row);
+
+/* The member is seen now. */
+void last_seen_note(struct batch *batch, struct ward *ward, struct member *member);
+
+/* Writes what has changed without waiting for its turn, as far as one batch should. */
+void last_seen_flush(struct batch *batch, struct ward *ward);

@@ -1,0 +1,118 @@
+#include "devices/patrol.h"
+
+#include "base/container.h"
+
+enum {
+    INTERVAL_MS = SECOND_MS,
+    STRETCH_SLOTS_MAX = 16384,
+    STRETCH_FINDS_MAX = 64, /* each is a row and an alert */
+    GAPS_PER_LIMIT_MAX = 10,
+};
+
+void patrol_excuse(struct batch *batch, int64_t gap_ms)
+{
+    const struct groups *groups = &registry_of(batch)->groups;
+    for (guint i = 0; i < groups->by_index->len; i++) {
+        struct group *group = group_at(groups, i);
+        if (gap_ms > group->settings.silence_ms / GAPS_PER_LIMIT_MAX)
+            group->listening_since_ms = batch->now_ms;
+        group->listening_since_ms = MIN(group->listening_since_ms, batch->now_ms);
+    }
+}
+
+void patrol_set_status(struct batch *batch, const struct device *device, enum device_status status)
+{
+    struct device changed = *device;
+    changed.status = status;
+    device_update(batch, device, &changed);
+
+    const struct registry *registry = registry_of(batch);
+    struct device_news news = { device, &group_find(&registry->groups, device->group)->settings,
+                                device_last_seen_ms(batch, device) };
+    if (news.settings->silence_ms > 0)
+        registry->settings->on_news(batch, &news);
+}
+
+static bool is_overdue(const struct groups *groups, const struct member *member, int64_t now_ms)
+{
+    const struct group *group = group_at(groups, member->group);
+    int64_t heard_ms = ((int64_t)MAX(member->seen_s, member->joined_s) + 1) * SECOND_MS;
+    return group->settings.silence_ms > 0 && !member->is_silent &&
+           now_ms - MAX(heard_ms, group->listening_since_ms) >= group->settings.silence_ms;
+}
+
+struct finding {
+    struct command command;
+    int64_t number;
+};
+
+static void fetch_finding(struct batch *batch, void *command)
+{
+    rows_get(&batch->rows, &device_table, ((struct finding *)command)->number);
+}
+
+static void apply_finding(struct batch *batch, void *command)
+{
+    const struct device *device =
+        rows_get(&batch->rows, &device_table, ((struct finding *)command)->number);
+    const struct member *member = device ? member_of(batch, device) : NULL;
+    if (member && is_overdue(&registry_of(batch)->groups, member, batch->now_ms))
+        patrol_set_status(batch, device, DEVICE_SILENT);
+}
+
+static void follow_up(struct batch *batch, const struct ward *ward, const struct member *member)
+{
+    static const struct command_type type = { fetch_finding, apply_finding };
+    struct finding *finding = batch_follow(batch, &type, ward->shard, sizeof *finding);
+    finding->number = member->number;
+}
+
+static void walk_stretch(struct batch *batch, struct ward *ward)
+{
+    const struct groups *groups = &registry_of(batch)->groups;
+    uint32_t now_s = member_time_s(batch->now_ms);
+    uint32_t slot_count = ward->roster.slots->len;
+    int find_count = 0;
+    for (uint32_t left = MIN(slot_count, STRETCH_SLOTS_MAX);
+         left > 0 && find_count < STRETCH_FINDS_MAX; left--) {
+        if (++ward->next_slot >= slot_count)
+            ward->next_slot = 0;
+        struct member *member = roster_at(&ward->roster, ward->next_slot);
+        if (!member)
+            continue;
+
+        /* Times from before the clock was set back would put the alert off until they come. */
+        member->seen_s = MIN(member->seen_s, now_s);
+        member->joined_s = MIN(member->joined_s, now_s);
+        if (is_overdue(groups, member, batch->now_ms)) {
+            follow_up(batch, ward, member);
+            find_count++;
+        }
+    }
+}
+
+static void patrol(struct batch *batch, struct timer *timer)
+{
+    struct ward *ward = CONTAINER_OF(timer, struct ward, patrol_timer);
+    int64_t gap_ms = ABS(batch->now_ms - ward->patrolled_ms - INTERVAL_MS);
+    if (gap_ms > INTERVAL_MS)
+        patrol_excuse(batch, gap_ms);
+    if (batch->is_draining)
+        return;
+
+    walk_stretch(batch, ward);
+    patrol_begin(batch, ward);
+}
+
+/* Each shard has its own moment in the second, so that no batch walks them all. */
+void patrol_begin(struct batch *batch, struct ward *ward)
+{
+    static const struct timer_type type = { .expire = patrol, .ends_span = true };
+    if (timer_is_set(&ward->patrol_timer) || ward->roster.count == 0 ||
+        g_hash_table_size(registry_of(batch)->settings->groups) == 0)
+        return;
+
+    int64_t phase_ms = (batch->now_ms + ward->shard * INTERVAL_MS / SHARD_COUNT) % INTERVAL_MS;
+    ward->patrolled_ms = batch->now_ms - phase_ms;
+    wheel_set(&batch->wheel, &ward->patrol_timer, &type, ward->patrolled_ms + INTERVAL_MS);
+}

@@ -1,0 +1,108 @@
+#include "devices/registry.h"
+
+#include "devices/patrol.h"
+
+#include <xxhash.h>
+
+struct registry *registry_of(const struct batch *batch)
+{
+    return batch_state(batch, &devices_feature);
+}
+
+struct ward *ward_of(const struct batch *batch, const struct device *device)
+{
+    return &registry_of(batch)->wards[device->row.shard];
+}
+
+static uint64_t hash_id(struct batch *batch, const char *id)
+{
+    struct registry *registry = registry_of(batch);
+    if (registry->hash_seed == 0)
+        registry->hash_seed = rng_next(&batch->rng) | 1;
+    return XXH3_64bits_withSeed(id, strlen(id), registry->hash_seed);
+}
+
+struct member *member_of(const struct batch *batch, const struct device *device)
+{
+    struct member *member = roster_at(&ward_of(batch, device)->roster, (uint64_t)device->slot);
+    return member && member->number == device->row.number ? member : NULL;
+}
+
+struct member *member_named(struct batch *batch, unsigned shard, const char *id)
+{
+    return roster_find(&registry_of(batch)->wards[shard].roster, hash_id(batch, id));
+}
+
+int64_t device_last_seen_ms(const struct batch *batch, const struct device *device)
+{
+    const struct member *member = member_of(batch, device);
+    return member ? member->seen_s * SECOND_MS : 0;
+}
+
+void device_recover(struct batch *batch, const struct device *device)
+{
+    struct registry *registry = registry_of(batch);
+    struct roster *roster = &ward_of(batch, device)->roster;
+    uint64_t slot = (uint64_t)device->slot;
+    if (slot >= DEVICES_MAX || roster_at(roster, slot))
+        return; /* somebody has written the row by hand, in SQL */
+
+    struct group *group = group_ensure(&registry->groups, device->group);
+    roster_add(roster, (uint32_t)slot,
+               (struct member){ .number = device->row.number,
+                                .id_hash = hash_id(batch, device->id),
+                                .joined_s = member_time_s(batch->now_ms),
+                                .group = group->index,
+                                .is_silent = device->status == DEVICE_SILENT });
+    group_count(group, device, 1);
+    registry->count++;
+}
+
+const struct device *device_create(struct batch *batch, const char *id, const char *group)
+{
+    struct ward *ward = &registry_of(batch)->wards[shard_of(id)];
+    struct device draft = {
+        .row = { rows_new_number(&batch->rows), ward->shard },
+        .id = id,
+        .slot = roster_free_slot(&ward->roster),
+        .group = group,
+        .created_ms = batch->now_ms,
+        .labels = "{}",
+    };
+    device_recover(batch, &draft);
+    patrol_begin(batch, ward);
+    return rows_insert(&batch->rows, &device_table, &draft);
+}
+
+static void update_member(struct batch *batch, struct member *member, const struct device *before,
+                          const struct device *after)
+{
+    struct groups *groups = &registry_of(batch)->groups;
+    struct group *group = group_ensure(groups, after->group);
+    group_count(group_at(groups, member->group), before, -1);
+    group_count(group, after, 1);
+    if (member->group != group->index)
+        member->joined_s = member_time_s(batch->now_ms);
+    member->group = group->index;
+    member->is_silent = after->status == DEVICE_SILENT;
+}
+
+void device_update(struct batch *batch, const struct device *device, const struct device *changed)
+{
+    struct member *member = member_of(batch, device);
+    if (member)
+        update_member(batch, member, device, changed);
+    *(struct device *)rows_change(&batch->rows, device) = *changed;
+}
+
+void device_delete(struct batch *batch, const struct device *device)
+{
+    struct registry *registry = registry_of(batch);
+    struct member *member = member_of(batch, device);
+    if (member) {
+        group_count(group_at(&registry->groups, member->group), device, -1);
+        roster_remove(&ward_of(batch, device)->roster, member);
+        registry->count--;
+    }
+    rows_delete(&batch->rows, device);
+}

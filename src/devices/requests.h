@@ -1,0 +1,67 @@
+/* What can be asked about devices. The sender has checked every value against its limit, has set
+ * the shard to the device's, and keeps all that a request points to until it is answered. */
+#pragma once
+
+#include "devices/device.h"
+
+/* Its settings are a struct device_settings. It needs policies_feature in the same engine. */
+extern const struct feature devices_feature;
+
+/* For so long, an enrolment whose answer was lost can be repeated with its Idempotency-Key. */
+enum {
+    ENROL_REPEAT_MS = 10 * 60 * 1000
+};
+
+struct device_request {
+    struct request request;
+    const char *id;
+
+    /* To put or to enrol. Each is NULL to leave it as it is. */
+    const char *group;
+    const char *labels;
+    const char *zone; /* empty for none */
+
+    /* To enrol. */
+    const char *digest;
+    const char *key_digest; /* may be NULL */
+    int64_t number;         /* set by the rules: the device's row */
+};
+extern const struct command_type device_get_command;
+extern const struct command_type device_put_command;
+extern const struct command_type device_delete_command;
+extern const struct command_type device_revoke_command;
+
+/* Its 201 leaves the body's object open: the sender, who alone knows the secret, adds that. */
+extern const struct command_type device_enrol_command;
+
+/* A device's token. */
+struct device_pass {
+    int64_t number; /* of the device's row */
+    const char *digest;
+};
+
+/* Finds out whose token it is, which counts as a heartbeat. On any shard. 200 has no body. */
+struct device_check {
+    struct request request;
+    struct device_pass pass;
+
+    /* Set by the rules. */
+    char id[DEVICE_ID_BYTES_MAX + 1];
+    char zone[DEVICE_ZONE_BYTES_MAX + 1]; /* empty for none */
+};
+extern const struct command_type device_check_command;
+
+/* Writes a page of rows that were read from the store, with their last-seen times. On any shard. */
+struct device_page {
+    struct request request;
+    const struct device *const *devices;
+    size_t count;
+    const char *next; /* may be NULL */
+};
+extern const struct command_type device_page_command;
+
+/* A plain request, on any shard. */
+extern const struct command_type group_list_command;
+
+/* Appends Prometheus text. Every shard must be serving. */
+void devices_put_metrics(const struct batch *batch, GString *out);

@@ -1,0 +1,33 @@
+/* What the configuration decides about devices. */
+#pragma once
+
+#include "base/duration.h"
+
+struct batch;
+
+enum {
+    DEVICES_MAX = 10000000,
+    DEVICE_GROUPS_MAX = 1000, /* that have devices */
+};
+
+/* A device's group until it is given another. */
+#define DEVICE_GROUP_DEFAULT "default"
+
+struct group_settings {
+    int64_t silence_ms;        /* a device that is not heard for this long is silent; 0 for never */
+    const char *const *notify; /* names of channels, then NULL; NULL itself for every channel */
+};
+
+/* Something that a person should hear of: a watched device has fallen silent, or has returned. */
+struct device_news {
+    const struct device *device; /* its status says which */
+    const struct group_settings *settings;
+    int64_t last_seen_ms; /* 0 for never */
+};
+
+struct device_settings {
+    GHashTable *groups;             /* name -> struct group_settings */
+    const char *const *open_groups; /* those that an enrolling device may choose, then NULL */
+    int64_t devices_max;
+    void (*on_news)(struct batch *batch, const struct device_news *news);
+};

@@ -1,0 +1,172 @@
+/* The routes of policies: the operator's, and the device's. */
+#include "base/duration.h"
+#include "base/json_write.h"
+#include "devices/policy.h"
+#include "server/api.h"
+#include "server/fields.h"
+#include "server/listing.h"
+#include "tasks/settings.h"
+#include "tokens/token.h"
+
+struct saving {
+    struct policy_request ask;
+    const struct json *groups;
+};
+
+static const struct field put_fields[] = {
+    { "document", FIELD_JSON, offsetof(struct saving, ask.document), 0, POLICY_DOCUMENT_BYTES_MAX },
+    { "groups", FIELD_ARRAY, offsetof(struct saving, groups), 0, POLICY_GROUPS_MAX },
+    { 0 },
+};
+
+static const struct field rollback_fields[] = {
+    { "version", FIELD_INTEGER, offsetof(struct policy_request, version), 1, INT64_MAX },
+    { 0 },
+};
+
+#define POLL(member) offsetof(struct policy_poll, member)
+#define REPORT(member) offsetof(struct policy_report_request, member)
+
+static const struct field poll_fields[] = {
+    { "revision", FIELD_INTEGER, POLL(revision), 0, INT64_MAX },
+    { "wait", FIELD_DURATION, POLL(wait_ms), 0, POLICY_WAIT_MS_MAX },
+    { 0 },
+};
+
+static const struct field report_fields[] = {
+    { "revision", FIELD_INTEGER, REPORT(revision), 0, INT64_MAX, .is_required = true },
+    { "error", FIELD_TEXT, REPORT(error), 0, DEVICE_ERROR_BYTES_MAX },
+    { 0 },
+};
+
+static bool read_body(struct call *call, const struct field *fields, void *target)
+{
+    const struct json *body = fields_parse_body(call, 1);
+    return body && fields_read(call, body, fields, target, NULL);
+}
+
+/* Whatever is asked, the batch reads a document. */
+static void submit(struct call *call, struct policy_request *ask, const struct command_type *type)
+{
+    if (call->answer.status != 0) {
+        call_finish(call);
+        return;
+    }
+    ask->name = call->name;
+    ask->author = call->token->name;
+    ask->request.weight_bytes = POLICY_DOCUMENT_BYTES_MAX;
+    call_submit(call, &ask->request, type, POLICIES_SHARD);
+}
+
+static bool read_saving(struct call *call, struct saving *saving)
+{
+    static const struct name_list list = { "groups", queue_name_is_valid, QUEUE_NAME_RULE };
+    const struct json *body = fields_parse_body(call, 2);
+    return body && fields_read(call, body, put_fields, saving, NULL) &&
+           (!saving->groups || fields_join_names(call, &list, saving->groups, &saving->ask.groups));
+}
+
+static void put_policy(struct call *call)
+{
+    struct saving *saving = ARENA_NEW(&call->arena, struct saving, 1);
+    if (call_admit_new_work(call))
+        read_saving(call, saving);
+    submit(call, &saving->ask, &policy_put_command);
+}
+
+static void get_policy(struct call *call)
+{
+    fields_read_none(call);
+    submit(call, ARENA_NEW(&call->arena, struct policy_request, 1), &policy_get_command);
+}
+
+static void delete_policy(struct call *call)
+{
+    fields_read_none(call);
+    submit(call, ARENA_NEW(&call->arena, struct policy_request, 1), &policy_delete_command);
+}
+
+static void roll_back(struct call *call)
+{
+    struct policy_request *ask = ARENA_NEW(&call->arena, struct policy_request, 1);
+    read_body(call, rollback_fields, ask);
+    submit(call, ask, &policy_rollback_command);
+}
+
+static void get_version(struct call *call)
+{
+    struct policy_request *ask = ARENA_NEW(&call->arena, struct policy_request, 1);
+    if (g_ascii_string_to_signed(call->id, 10, 1, INT64_MAX, &ask->version, NULL))
+        fields_read_none(call);
+    else
+        answer_problem(&call->answer, &problem_invalid_field,
+                       "The path's 'id' must be the number of a version.");
+    submit(call, ask, &policy_version_command);
+}
+
+static void write_policy(const void *row, GString *out)
+{
+    json_begin_object(out, NULL);
+    policy_put_json(out, row);
+    json_end_object(out);
+}
+
+static void list_policies(struct call *call)
+{
+    listing_start(call,
+                  &(struct listing){ &policy_table, .member = "policies", .write = write_policy });
+}
+
+static void write_version(const void *row, GString *out)
+{
+    json_begin_object(out, NULL);
+    policy_version_put_json(out, row);
+    json_end_object(out);
+}
+
+static void list_versions(struct call *call)
+{
+    listing_start(call, &(struct listing){ &policy_version_table,
+                                           { { "policy", call->name } },
+                                           .member = "versions",
+                                           .write = write_version });
+}
+
+static void poll_policy(struct call *call)
+{
+    struct policy_poll *poll = ARENA_NEW(&call->arena, struct policy_poll, 1);
+    if (!call_admit_large_answer(call) || !read_body(call, poll_fields, poll)) {
+        call_finish(call);
+        return;
+    }
+    poll->pass = call->device->pass;
+    poll->wait_ms = call_begin_long_poll(call, poll->wait_ms, &poll->wait_timer);
+    call_submit(call, &poll->request, &policy_poll_command, shard_of(call->device->id));
+}
+
+static void report_policy(struct call *call)
+{
+    struct policy_report_request *ask = ARENA_NEW(&call->arena, struct policy_report_request, 1);
+    ask->pass = call->device->pass;
+    if (read_body(call, report_fields, ask))
+        call_submit(call, &ask->request, &policy_report_command, shard_of(call->device->id));
+    else
+        call_finish(call);
+}
+
+const struct route policy_routes[] = {
+    { METHOD_GET, "/v1/policies", SCOPE_READ, list_policies, { "limit", "before" } },
+    { METHOD_GET, "/v1/policies/{name}", SCOPE_READ, get_policy },
+    { METHOD_PUT, "/v1/policies/{name}", SCOPE_ADMIN, put_policy },
+    { METHOD_DELETE, "/v1/policies/{name}", SCOPE_ADMIN, delete_policy },
+    { METHOD_POST, "/v1/policies/{name}/rollback", SCOPE_ADMIN, roll_back },
+    { METHOD_GET,
+      "/v1/policies/{name}/versions",
+      SCOPE_READ,
+      list_versions,
+      { "limit", "before" } },
+    { METHOD_GET, "/v1/policies/{name}/versions/{id}", SCOPE_READ, get_version },
+    { METHOD_POST, "/v1/device/policy/poll", SCOPE_DEVICE, poll_policy },
+    { METHOD_POST, "/v1/device/policy/report", SCOPE_DEVICE, report_policy },
+    { 0 },
+};

@@ -1,0 +1,50 @@
+#include "server/device_access.h"
+
+#include "base/container.h"
+#include "devices/requests.h"
+#include "server/server.h"
+#include "server/token_secret.h"
+
+struct identifying {
+    struct device_check check;
+    struct token_digest digest;
+    void (*proceed)(struct call *call);
+};
+
+static void on_answer(struct request *request)
+{
+    struct identifying *identifying = CONTAINER_OF(request, struct identifying, check.request);
+    struct call *call = request->sender;
+    if (request->answer.status != STATUS_OK) {
+        call->answer = request->answer;
+        call_finish(call);
+        return;
+    }
+    answer_deinit(&request->answer);
+    call->device = &identifying->check;
+    identifying->proceed(call);
+}
+
+bool device_access_identify(struct call *call, const char *secret,
+                            void (*proceed)(struct call *call))
+{
+    int64_t number = 0;
+    const char *random = NULL;
+    if (!token_secret_split(TOKEN_PREFIX_DEVICE, secret, &number, &random))
+        return false;
+    if (!call_admit_waiting(call)) {
+        call_finish(call);
+        return true;
+    }
+    struct identifying *identifying = ARENA_NEW(&call->arena, struct identifying, 1);
+    identifying->digest = token_digest_of(random);
+    identifying->proceed = proceed;
+    identifying->check.pass = (struct device_pass){ number, identifying->digest.text };
+    identifying->check.request = (struct request){
+        .command = { &device_check_command, (unsigned)(number % SHARD_COUNT) },
+        .on_answer = on_answer,
+        .sender = call,
+    };
+    gateway_submit(call->server->gateway, &identifying->check.request);
+    return true;
+}
