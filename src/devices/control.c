@@ -62,6 +62,7 @@ static const struct device *create_asked(struct batch *batch, const struct devic
 
 static void describe(struct device *device, const struct device_request *ask)
 {
+    device->is_stranger = false;
     if (ask->group)
         device->group = ask->group;
     if (ask->labels)

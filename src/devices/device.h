@@ -42,6 +42,7 @@ struct device {
     const char *group;
     const char *zone; /* may be NULL */
     enum device_status status;
+    int64_t is_stranger; /* nothing but its events has told of it */
     int64_t created_ms;
     int64_t enrolled_ms;     /* 0 without a token, as the next is then NULL */
     const char *digest;      /* of its token's secret, which is kept nowhere */

@@ -67,18 +67,22 @@ void last_seen_load(struct batch *batch, const void *row)
 static void save_block(struct batch *batch, struct ward *ward, guint index)
 {
     g_autoptr(GString) times = g_string_new(NULL);
+    bool has_time = false;
     guint end = MIN((index + 1) * BLOCK_SLOTS, ward->roster.slots->len);
     for (guint slot = index * BLOCK_SLOTS; slot < end; slot++) {
         const struct member *member = &g_array_index(ward->roster.slots, struct member, slot);
         pack_integer(times, member->number);
         pack_integer(times, member->seen_s);
+        has_time |= member->seen_s != 0;
     }
     struct block *block = ensure_block(ward, index);
     if (block->number != 0)
         rows_delete_number(&batch->rows, &last_seen_table, block->number);
-    *block = (struct block){ rows_new_number(&batch->rows) };
-    rows_insert(&batch->rows, &last_seen_table,
-                &(struct block_row){ { block->number, ward->shard }, index, pack_result(times) });
+    *block = (struct block){ has_time ? rows_new_number(&batch->rows) : 0 };
+    if (has_time)
+        rows_insert(
+            &batch->rows, &last_seen_table,
+            &(struct block_row){ { block->number, ward->shard }, index, pack_result(times) });
 }
 
 /* Moves `next_block` on to a stale one. False if there is none. */
@@ -130,11 +134,16 @@ static void await_turn(struct batch *batch, struct ward *ward)
                   batch->now_ms + SAVE_EVERY_MS / block_count);
 }
 
+void last_seen_touch(struct batch *batch, struct ward *ward, const struct member *member)
+{
+    ensure_block(ward, roster_slot_of(&ward->roster, member) / BLOCK_SLOTS)->is_stale = true;
+    await_turn(batch, ward);
+}
+
 void last_seen_note(struct batch *batch, struct ward *ward, struct member *member)
 {
     member->seen_s = member_time_s(batch->now_ms);
-    ensure_block(ward, roster_slot_of(&ward->roster, member) / BLOCK_SLOTS)->is_stale = true;
-    await_turn(batch, ward);
+    last_seen_touch(batch, ward, member);
 }
 
 void last_seen_flush(struct batch *batch, struct ward *ward)

@@ -11,6 +11,9 @@ GArray *last_seen_new_blocks(void);
 /* After the shard's devices. */
 void last_seen_load(struct batch *batch, const void *row);
 
+/* The member's block is to be written. */
+void last_seen_touch(struct batch *batch, struct ward *ward, const struct member *member);
+
 /* The member is seen now. */
 void last_seen_note(struct batch *batch, struct ward *ward, struct member *member);
 

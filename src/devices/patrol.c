@@ -4,6 +4,7 @@
 
 enum {
     INTERVAL_MS = SECOND_MS,
+    UNWATCHED_INTERVAL_MS = 10 * SECOND_MS,
     STRETCH_SLOTS_MAX = 16384,
     STRETCH_FINDS_MAX = 64, /* each is a row and an alert */
     GAPS_PER_LIMIT_MAX = 10,
@@ -41,6 +42,15 @@ static bool is_overdue(const struct groups *groups, const struct member *member,
            now_ms - MAX(heard_ms, group->listening_since_ms) >= group->settings.silence_ms;
 }
 
+/* One that is watched is missed before it is forgotten. */
+static bool is_gone(const struct registry *registry, const struct member *member, int64_t now_ms)
+{
+    int64_t heard_ms = (member->seen_s != 0 ? member->seen_s : member->joined_s) * SECOND_MS;
+    return member->is_stranger && now_ms - heard_ms > registry->settings->keep_strangers_ms &&
+           (member->is_silent ||
+            group_at(&registry->groups, member->group)->settings.silence_ms == 0);
+}
+
 struct finding {
     struct command command;
     int64_t number;
@@ -58,6 +68,8 @@ static void apply_finding(struct batch *batch, void *command)
     const struct member *member = device ? member_of(batch, device) : NULL;
     if (member && is_overdue(&registry_of(batch)->groups, member, batch->now_ms))
         patrol_set_status(batch, device, DEVICE_SILENT);
+    else if (member && is_gone(registry_of(batch), member, batch->now_ms))
+        device_delete(batch, device);
 }
 
 static void follow_up(struct batch *batch, const struct ward *ward, const struct member *member)
@@ -69,7 +81,7 @@ static void follow_up(struct batch *batch, const struct ward *ward, const struct
 
 static void walk_stretch(struct batch *batch, struct ward *ward)
 {
-    const struct groups *groups = &registry_of(batch)->groups;
+    const struct registry *registry = registry_of(batch);
     uint32_t now_s = member_time_s(batch->now_ms);
     uint32_t slot_count = ward->roster.slots->len;
     int find_count = 0;
@@ -84,7 +96,8 @@ static void walk_stretch(struct batch *batch, struct ward *ward)
         /* Times from before the clock was set back would put the alert off until they come. */
         member->seen_s = MIN(member->seen_s, now_s);
         member->joined_s = MIN(member->joined_s, now_s);
-        if (is_overdue(groups, member, batch->now_ms)) {
+        if (is_overdue(&registry->groups, member, batch->now_ms) ||
+            is_gone(registry, member, batch->now_ms)) {
             follow_up(batch, ward, member);
             find_count++;
         }
@@ -94,7 +107,7 @@ static void walk_stretch(struct batch *batch, struct ward *ward)
 static void patrol(struct batch *batch, struct timer *timer)
 {
     struct ward *ward = CONTAINER_OF(timer, struct ward, patrol_timer);
-    int64_t gap_ms = ABS(batch->now_ms - ward->patrolled_ms - INTERVAL_MS);
+    int64_t gap_ms = ABS(batch->now_ms - ward->patrol_ms);
     if (gap_ms > INTERVAL_MS)
         patrol_excuse(batch, gap_ms);
     if (batch->is_draining)
@@ -104,15 +117,19 @@ static void patrol(struct batch *batch, struct timer *timer)
     patrol_begin(batch, ward);
 }
 
-/* Each shard has its own moment in the second, so that no batch walks them all. */
+/* Each shard has its own moment, so that no batch walks them all. */
 void patrol_begin(struct batch *batch, struct ward *ward)
 {
     static const struct timer_type type = { .expire = patrol, .ends_span = true };
-    if (timer_is_set(&ward->patrol_timer) || ward->roster.count == 0 ||
-        g_hash_table_size(registry_of(batch)->settings->groups) == 0)
+    bool is_watching = g_hash_table_size(registry_of(batch)->settings->groups) > 0;
+    int64_t interval_ms = is_watching ? INTERVAL_MS : UNWATCHED_INTERVAL_MS;
+    int64_t phase_ms = (batch->now_ms + ward->shard * interval_ms / SHARD_COUNT) % interval_ms;
+    int64_t due_ms = batch->now_ms - phase_ms + interval_ms;
+    struct timer *timer = &ward->patrol_timer;
+    if (ward->roster.count == 0 ||
+        (timer_is_set(timer) && timer->due_ms <= batch->now_ms + interval_ms))
         return;
 
-    int64_t phase_ms = (batch->now_ms + ward->shard * INTERVAL_MS / SHARD_COUNT) % INTERVAL_MS;
-    ward->patrolled_ms = batch->now_ms - phase_ms;
-    wheel_set(&batch->wheel, &ward->patrol_timer, &type, ward->patrolled_ms + INTERVAL_MS);
+    ward->patrol_ms = due_ms;
+    wheel_set(&batch->wheel, timer, &type, due_ms);
 }

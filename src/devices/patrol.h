@@ -1,10 +1,10 @@
-/* Finds the devices that have fallen silent. A timer for each would cost more memory than all the
- * rest, so each shard walks a stretch of its roster every second. */
+/* Finds the devices that have fallen silent, and the strangers that are long gone. A timer for each
+ * would cost more memory than all the rest, so each shard walks its roster, a stretch at a time. */
 #pragma once
 
 #include "devices/registry.h"
 
-/* Does nothing if the ward is being patrolled, or if there is nothing to watch. */
+/* Does nothing if the ward is empty, or is to be patrolled soon enough. */
 void patrol_begin(struct batch *batch, struct ward *ward);
 
 /* The server has been deaf for that long, or the clock was set by that much. A device gets its

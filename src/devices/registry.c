@@ -1,5 +1,6 @@
 #include "devices/registry.h"
 
+#include "devices/last_seen.h"
 #include "devices/patrol.h"
 
 #include <xxhash.h>
@@ -53,7 +54,8 @@ void device_recover(struct batch *batch, const struct device *device)
                                 .id_hash = hash_id(batch, device->id),
                                 .joined_s = member_time_s(batch->now_ms),
                                 .group = group->index,
-                                .is_silent = device->status == DEVICE_SILENT });
+                                .is_silent = device->status == DEVICE_SILENT,
+                                .is_stranger = device->is_stranger != 0 });
     group_count(group, device, 1);
     registry->count++;
 }
@@ -66,6 +68,7 @@ const struct device *device_create(struct batch *batch, const char *id, const ch
         .id = id,
         .slot = roster_free_slot(&ward->roster),
         .group = group,
+        .is_stranger = true,
         .created_ms = batch->now_ms,
         .labels = "{}",
     };
@@ -85,6 +88,7 @@ static void update_member(struct batch *batch, struct member *member, const stru
         member->joined_s = member_time_s(batch->now_ms);
     member->group = group->index;
     member->is_silent = after->status == DEVICE_SILENT;
+    member->is_stranger = after->is_stranger != 0;
 }
 
 void device_update(struct batch *batch, const struct device *device, const struct device *changed)
@@ -101,6 +105,7 @@ void device_delete(struct batch *batch, const struct device *device)
     struct member *member = member_of(batch, device);
     if (member) {
         group_count(group_at(&registry->groups, member->group), device, -1);
+        last_seen_touch(batch, ward_of(batch, device), member);
         roster_remove(&ward_of(batch, device)->roster, member);
         registry->count--;
     }

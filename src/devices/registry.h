@@ -18,7 +18,7 @@ struct ward {
 
     /* See patrol.h. */
     uint32_t next_slot;
-    int64_t patrolled_ms;
+    int64_t patrol_ms; /* when the next is due, unless the clock is set */
     struct timer patrol_timer;
 };
 
@@ -50,7 +50,7 @@ int64_t device_last_seen_ms(const struct batch *batch, const struct device *devi
 /* Brings a row into memory. */
 void device_recover(struct batch *batch, const struct device *device);
 
-/* No device may have the id, and the caller has seen to the limits. It has no labels yet. */
+/* No device may have the id, and the caller has seen to the limits. It starts as a stranger. */
 const struct device *device_create(struct batch *batch, const char *id, const char *group);
 
 /* Gives the row the values of `changed`, a copy of it whose text lasts as long as the batch. */

@@ -14,6 +14,7 @@ struct member {
     uint32_t joined_s; /* when it came into its group, or into memory */
     uint16_t group;    /* its index */
     bool is_silent;
+    bool is_stranger;
 };
 
 struct roster {

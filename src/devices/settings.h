@@ -29,5 +29,6 @@ struct device_settings {
     GHashTable *groups;             /* name -> struct group_settings */
     const char *const *open_groups; /* those that an enrolling device may choose, then NULL */
     int64_t devices_max;
+    int64_t keep_strangers_ms; /* after they were last heard */
     void (*on_news)(struct batch *batch, const struct device_news *news);
 };

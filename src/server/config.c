@@ -20,6 +20,7 @@ static const struct config config_default = {
     .alerts = { .keep_alerts_ms = 30 * DAY_MS, .keep_events_ms = 7 * DAY_MS },
     .devices = { .open_groups = (const char *const[]){ NULL },
                  .devices_max = DEVICES_MAX,
+                 .keep_strangers_ms = 14 * DAY_MS,
                  .on_news = device_alert_raise },
     .disk_reserve_bytes = 64 * MIB,
 };
@@ -35,6 +36,9 @@ static const struct setting retention_table[] = {
       "how long an alert is kept", .min = 1, .max = DURATION_MS_MAX },
     { "events", &setting_duration, offsetof(struct config, alerts.keep_events_ms),
       "how long an event is kept", .min = 1, .max = DURATION_MS_MAX },
+    { "devices", &setting_duration, offsetof(struct config, devices.keep_strangers_ms),
+      "how long a device that is known only by its events is kept after the last", .min = MINUTE_MS,
+      .max = DURATION_MS_MAX },
     { 0 },
 };
 

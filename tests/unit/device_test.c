@@ -156,6 +156,18 @@ static void test_last_seen_is_written_late_and_not_inherited(void)
     g_assert_null(last_seen_of(rig, "host-0"));
 }
 
+static void test_only_strangers_are_forgotten(void)
+{
+    g_autoptr(rig_t) rig = rig_new("retention: {devices: 1m}");
+    beat(rig, 3);
+    ask_device(rig, &device_put_command, &(struct device_request){ .id = "host-2" });
+    rig_wait(rig, 45 * SECOND_MS, 0);
+    beat(rig, 1);
+    rig_wait(rig, 45 * SECOND_MS, 0);
+    g_assert_cmpint(rig_query(rig, "SELECT count(*) FROM devices"), ==, 2);
+    g_assert_null(last_seen_of(rig, "host-1"));
+}
+
 static void test_a_failing_store_doubles_no_alert(void)
 {
     for (int i = 0; i < 8; i++) {
@@ -274,6 +286,7 @@ int main(int argc, char **argv)
                     test_thousands_that_fall_silent_make_one_notification);
     g_test_add_func("/device/last-seen-is-written-late-and-not-inherited",
                     test_last_seen_is_written_late_and_not_inherited);
+    g_test_add_func("/device/only-strangers-are-forgotten", test_only_strangers_are_forgotten);
     g_test_add_func("/device/a-failing-store-doubles-no-alert",
                     test_a_failing_store_doubles_no_alert);
     g_test_add_func("/device/a-version-wakes-polls-a-few-at-a-time",

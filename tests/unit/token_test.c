@@ -16,7 +16,9 @@ static void for_each_route(void (*check)(const struct route *route))
 
 static void check_scope(const struct route *route)
 {
-    if (g_str_has_prefix(route->path, "/v1/tokens"))
+    if (g_str_equal(route->path, "/v1/device") || g_str_has_prefix(route->path, "/v1/device/"))
+        g_assert_cmpint(route->scope, ==, SCOPE_DEVICE);
+    else if (g_str_has_prefix(route->path, "/v1/tokens"))
         g_assert_cmpint(route->scope, ==, SCOPE_ADMIN);
     else if (g_str_equal(route->path, "/v1/me") || g_str_equal(route->path, "/v1/openapi.json"))
         g_assert_cmpint(route->scope, ==, SCOPE_ANY);
