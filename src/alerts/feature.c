@@ -40,7 +40,7 @@ static void configure(struct batch *batch, const void *settings)
 
 const struct feature alerts_feature = {
     .tables =
-        (const struct table *const[]){ &event_batch_table, &idempotency_table, &window_table,
+        (const struct table *const[]){ &input_mark_table, &idempotency_table, &window_table,
                                        &alert_table, &digest_table, &digest_entry_table, NULL },
     .messages = (const struct message_type *const[]){ &hits_message, &digest_join_message,
                                                       &digest_revise_message, NULL },

@@ -1,17 +1,17 @@
-/* Accepts a batch of events. One commit stores the text, the caller's key, and a message for each
- * group that has matches, so a batch counts once or not at all. */
+/* Accepts a batch of events. One commit stores the text, the caller's key or the input's mark,
+ * and a message for each group that has matches, so a batch counts once or not at all. */
 #pragma once
 
+#include "alerts/input_mark.h"
 #include "alerts/intake.h"
 #include "model/idempotency.h"
 
-extern const struct table event_batch_table;
-
-/* Its shard is that of the idempotency key, or any without one. */
+/* Its shard is that of the idempotency key or of the mark, or any without either. */
 struct ingest_request {
     struct request request;
     struct event_origin origin;
     struct idempotency idempotency;
+    struct input_mark mark;
     struct intake intake;
     bool is_new; /* set by the rules: it was accepted now, and is no repeat */
 };

@@ -3,6 +3,7 @@
 #include "alerts/hits.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "events/sketch.h"
 #include "model/shard.h"
 #include "rules/sifter.h"
 
@@ -14,12 +15,13 @@ enum {
     COMPRESSION_LEVEL = 1,
 };
 
-static const struct problem problem_invalid_event = { STATUS_BAD_REQUEST, "INVALID_EVENT" };
+const struct problem problem_invalid_event = { STATUS_BAD_REQUEST, "INVALID_EVENT" };
 
 struct sorter {
     struct intake *intake;
     const struct alert_settings *settings;
     int64_t received_ms;
+    size_t match_bytes_max;
     bool is_past_limit;
     GHashTable *open_parcels; /* by subject */
     GString *subject;         /* a rule's name, a line feed and a group */
@@ -56,7 +58,7 @@ static void add_hit(const struct rule *rule, const char *group_fields, const str
 {
     struct sorter *sorter = context;
     struct intake *intake = sorter->intake;
-    if (intake->parcel_bytes > INTAKE_MATCH_BYTES_MAX)
+    if (intake->parcel_bytes > sorter->match_bytes_max)
         return;
 
     /* The reader leaves a clock that is only a little ahead as it is. */
@@ -74,7 +76,7 @@ static bool check_limits(struct sorter *sorter, GError **error)
 {
     if (sorter->intake->event_count > INTAKE_EVENTS_MAX)
         error_set(error, "it has more than %d events", INTAKE_EVENTS_MAX);
-    else if (sorter->intake->parcel_bytes > INTAKE_MATCH_BYTES_MAX)
+    else if (sorter->intake->parcel_bytes > sorter->match_bytes_max)
         error_set(error, "its matching events make more than %zu MiB",
                   INTAKE_MATCH_BYTES_MAX / MIB);
     else
@@ -100,6 +102,7 @@ static bool sort_event(const struct event *event, void *context, GError **error)
     intake->undecoded_count += !event->is_decoded;
     intake->first_ms = MIN(intake->first_ms, event->time_ms);
     intake->last_ms = MAX(intake->last_ms, event->time_ms);
+    sketch_add(intake->sketch, event);
     intake->ungrouped_count += sifter_sift(sorter->sifter, event);
     return check_limits(sorter, error);
 }
@@ -120,6 +123,7 @@ bool intake_init(struct intake *intake, struct bytes text, const struct event_or
         .first_ms = INT64_MAX,
         .parcels = g_ptr_array_new_with_free_func(parcel_free),
         .devices = g_hash_table_new_full(hash_text, g_str_equal, g_free, NULL),
+        .sketch = sketch_new(text.length),
     };
     g_autoptr(GHashTable) open_parcels =
         g_hash_table_new_full(hash_text, g_str_equal, g_free, NULL);
@@ -128,6 +132,8 @@ bool intake_init(struct intake *intake, struct bytes text, const struct event_or
         .intake = intake,
         .settings = settings,
         .received_ms = origin->received_ms,
+        .match_bytes_max =
+            origin->format == EVENT_FORMAT_RECORDS ? SIZE_MAX : INTAKE_MATCH_BYTES_MAX,
         .open_parcels = open_parcels,
         .subject = subject,
     };
@@ -145,6 +151,7 @@ bool intake_init(struct intake *intake, struct bytes text, const struct event_or
                               sorter.is_past_limit ? &problem_too_large : &problem_invalid_event,
                               "No event of the body was taken: %s.", error->message);
     intake->compressed = compress(text);
+    sketch_shrink(intake->sketch);
     return true;
 }
 
@@ -156,4 +163,6 @@ void intake_deinit(struct intake *intake)
         g_hash_table_unref(intake->devices);
     if (intake->compressed)
         g_string_free(intake->compressed, true);
+    if (intake->sketch)
+        g_string_free(intake->sketch, true);
 }

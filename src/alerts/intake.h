@@ -11,6 +11,8 @@ enum {
     INTAKE_MATCH_BYTES_MAX = 128 * MIB, /* of events as JSON, once for each rule that they match */
 };
 
+extern const struct problem problem_invalid_event;
+
 /* An encoded message of hits. */
 struct parcel {
     unsigned shard;
@@ -29,10 +31,14 @@ struct intake {
     size_t parcel_bytes;
     GHashTable *devices; /* a set of the ids that the events have */
     GString *compressed; /* the text, as a zstd frame */
+    GString *sketch;     /* of the events */
 };
 
 /* False, with the refusal in *answer, if the text is malformed or past a limit. Either way the
- * caller calls intake_deinit. The decoders are those of the settings, whatever the origin's. */
+ * caller calls intake_deinit. The decoders are those of the settings, whatever the origin's.
+ *
+ * Records are taken however much they match, since nobody could send them again in smaller parts.
+ * Their caller must keep them few. */
 bool intake_init(struct intake *intake, struct bytes text, const struct event_origin *origin,
                  const struct alert_settings *settings, struct answer *answer);
 

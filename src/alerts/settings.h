@@ -17,6 +17,7 @@ struct alert_settings {
     GPtrArray *decoders; /* of struct custom_decoder */
     int64_t keep_alerts_ms;
     int64_t keep_events_ms;
+    int64_t keep_events_bytes;
 };
 
 /* NULL if there is none of that name. */

@@ -1,6 +1,7 @@
 /* detent alert */
 #include "cli/action.h"
 #include "cli/commands.h"
+#include "cli/event.h"
 
 static const struct item alert_columns[] = {
     { "id", "id" },
@@ -22,6 +23,16 @@ static const struct action actions[] = {
         .path = "/v1/alerts",
         .rows = "alerts",
         .columns = alert_columns,
+    },
+    {
+        .name = "events",
+        .summary = "List the stored events behind an alert, the newest first",
+        .examples = "  detent alert events 2a-1f4-9c41d07be3\n",
+        .arguments = { OPERAND("id", "ID"), LIMIT_ARGUMENT },
+        .method = "GET",
+        .path = "/v1/alerts/{id}/events",
+        .rows = "events",
+        .columns = event_columns,
     },
     { 0 },
 };

@@ -11,6 +11,7 @@ int command_queue(int argc, char **argv);
 int command_schedule(int argc, char **argv);
 int command_device(int argc, char **argv);
 int command_policy(int argc, char **argv);
+int command_event(int argc, char **argv);
 int command_lock(int argc, char **argv);
 int command_token(int argc, char **argv);
 int command_alert(int argc, char **argv);

@@ -28,6 +28,7 @@ static const struct cli_command {
     { "token", command_token, "create, list and revoke tokens" },
     { "alert", command_alert, "list alerts" },
     { "channel", command_channel, "list channels, and send a trial message" },
+    { "event", command_event, "search the stored events" },
     { "device", command_device, "list, set, enrol and revoke devices" },
     { "policy", command_policy, "publish policies to devices, and roll them back" },
     { "cron", command_cron, "show when a cron expression fires" },

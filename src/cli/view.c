@@ -24,6 +24,11 @@ static const struct json *step_into(const struct json *value, const char *name)
 
 static const struct json *follow(const struct json *value, const char *path)
 {
+    /* An event is flat, and has the dots in its names. */
+    const struct json *flat = value ? json_member(value, path) : NULL;
+    if (flat && flat->type != JSON_NULL)
+        return flat;
+
     g_auto(GStrv) names = g_strsplit(path, ".", -1);
     for (char **name = names; *name && value; name++)
         value = step_into(value, *name);

@@ -34,6 +34,14 @@ static bool sweep_table(struct batch *batch, struct store *store, const struct s
     return true;
 }
 
+static void aim_scan(struct scan *scan, const struct batch *batch, const struct table *table)
+{
+    bool is_overfull = table->is_overfull && table->is_overfull(batch);
+    scan->table = table;
+    scan->kind = is_overfull ? SCAN_OLDEST : SCAN_EXPIRED;
+    scan->from = is_overfull ? 0 : batch->now_ms;
+}
+
 bool retention_step(struct retention *retention, struct batch *batch, struct store *store,
                     int64_t monotonic_ms, GError **error)
 {
@@ -41,9 +49,7 @@ bool retention_step(struct retention *retention, struct batch *batch, struct sto
         return true;
 
     struct scan scan = {
-        .kind = SCAN_EXPIRED,
         .shards = batch->serving,
-        .from = batch->now_ms,
         .rows_max = CLAMP(retention->inserted_count, STEP_ROWS_MIN, STEP_ROWS_MAX),
         .bytes_max = STEP_BYTES_MAX,
     };
@@ -54,7 +60,7 @@ bool retention_step(struct retention *retention, struct batch *batch, struct sto
         const struct feature *feature =
             g_array_index(batch->features, struct feature_instance, i).feature;
         for (const struct table *const *table = feature->tables; *table; table++) {
-            scan.table = *table;
+            aim_scan(&scan, batch, *table);
             if (scan.table->expires && !sweep_table(batch, store, &scan, &has_more, error))
                 return false;
         }

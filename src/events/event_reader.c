@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "events/event_enrich.h"
 #include "events/json_event.h"
+#include "events/record.h"
 #include "events/syslog_header.h"
 
 struct reader {
@@ -62,7 +63,7 @@ static bool read_json(struct reader *reader, struct bytes text, GError **error)
     return true;
 }
 
-static void read_text(struct reader *reader, struct bytes line)
+static void read_text(struct reader *reader, struct bytes line, bool is_cut)
 {
     struct event_draft *draft = &reader->draft;
     event_draft_begin(draft);
@@ -71,7 +72,7 @@ static void read_text(struct reader *reader, struct bytes line)
     const char *text =
         text_repair(&draft->arena, line, is_too_long ? EVENT_LINE_BYTES_MAX : SIZE_MAX);
     event_draft_offer(draft, "message", syslog_header_read(draft, text));
-    if (is_too_long)
+    if (is_cut || is_too_long)
         event_draft_set(draft, (struct event_field){ "log.truncated", "true", .is_literal = true });
     event_enrich_line(draft, reader->origin);
 }
@@ -83,7 +84,7 @@ static void read_log_line(struct reader *reader, struct bytes line)
     if (*line.data == '{' && read_json(reader, line, &error))
         return;
 
-    read_text(reader, line);
+    read_text(reader, line, false);
     if (error)
         event_draft_offer_copy(&reader->draft, "error.message", bytes_of(error->message));
 }
@@ -119,6 +120,40 @@ static bool read_lines(struct reader *reader, struct bytes text, GError **error)
     return true;
 }
 
+static bool read_record(struct reader *reader, const struct record *record, GError **error)
+{
+    const char *charset = reader->origin->charset;
+    g_autoptr(GString) converted =
+        charset_is_utf8(charset)
+            ? NULL
+            : charset_convert(text_skip_byte_order_mark(record->text), charset);
+    struct bytes line = trim(converted ? pack_result(converted) : record->text);
+    if (line.length == 0)
+        return true;
+
+    if (record->is_cut)
+        read_text(reader, line, true);
+    else
+        read_log_line(reader, line);
+    return visit_draft(reader, error);
+}
+
+static bool read_records(struct reader *reader, struct bytes text, GError **error)
+{
+    const struct event_origin *shared = reader->origin;
+    struct event_origin origin = *shared;
+    reader->origin = &origin;
+
+    bool is_read = true;
+    for (struct unpack in = { text }; is_read && in.rest.length > 0;) {
+        struct record record = record_unpack(&in);
+        origin.sender = *record.sender ? record.sender : shared->sender;
+        is_read = read_record(reader, &record, error);
+    }
+    reader->origin = shared;
+    return is_read;
+}
+
 static bool read_elements(struct reader *reader, const struct json *array, GError **error)
 {
     size_t number = 1;
@@ -149,21 +184,27 @@ static bool read_document(struct reader *reader, struct bytes text, GError **err
     return read_json(reader, root->raw, error) && visit_draft(reader, error);
 }
 
-bool event_read_all(struct bytes text, const struct event_origin *origin, event_visitor *visit,
-                    void *context, GError **error)
+static bool read_body(struct reader *reader, struct bytes text, GError **error)
 {
     if (!event_check_encoding(text, error))
         return false;
 
     g_autoptr(GString) converted = NULL;
-    if (!charset_is_utf8(origin->charset)) {
-        converted = charset_convert(text_skip_byte_order_mark(text), origin->charset);
-        text = (struct bytes){ converted->str, converted->len };
+    if (!charset_is_utf8(reader->origin->charset)) {
+        converted = charset_convert(text_skip_byte_order_mark(text), reader->origin->charset);
+        text = pack_result(converted);
     }
+    return reader->origin->format == EVENT_FORMAT_JSON ? read_document(reader, text, error)
+                                                       : read_lines(reader, text, error);
+}
+
+bool event_read_all(struct bytes text, const struct event_origin *origin, event_visitor *visit,
+                    void *context, GError **error)
+{
     struct reader reader = { .origin = origin, .visit = visit, .context = context };
     event_draft_init(&reader.draft, origin->zone, origin->received_ms);
-    bool is_read = origin->format == EVENT_FORMAT_JSON ? read_document(&reader, text, error)
-                                                       : read_lines(&reader, text, error);
+    bool is_read = origin->format == EVENT_FORMAT_RECORDS ? read_records(&reader, text, error)
+                                                          : read_body(&reader, text, error);
     event_draft_deinit(&reader.draft);
     return is_read;
 }

@@ -8,6 +8,7 @@ enum event_format {
     EVENT_FORMAT_LINES,      /* log lines; any line is an event */
     EVENT_FORMAT_JSON_LINES, /* one JSON object a line */
     EVENT_FORMAT_JSON,       /* a JSON object, or an array of them */
+    EVENT_FORMAT_RECORDS,    /* as record.h packs them; each is read as one log line */
 };
 
 /* What is known of events besides their text. */

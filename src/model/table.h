@@ -49,6 +49,8 @@ enum {
     KEY_PARTS_MAX = 3,
 };
 
+struct batch;
+
 struct table {
     const char *name;
     size_t row_size;
@@ -60,6 +62,9 @@ struct table {
 
     /* Deletes an expired row, where more must go with it. The command is a struct expiry. */
     const struct command_type *expiry;
+
+    /* While this holds, `expiry` gets the oldest rows, whether their time is up or not. */
+    bool (*is_overfull)(const struct batch *batch);
 
     /* Whether this row must be found by its key, where only some must. */
     bool (*needs_key)(const void *row);

@@ -10,6 +10,7 @@ extern const struct route token_routes[];
 extern const struct route schedule_routes[];
 extern const struct route queue_routes[];
 extern const struct route event_routes[];
+extern const struct route event_search_routes[];
 extern const struct route alert_routes[];
 extern const struct route channel_routes[];
 extern const struct route device_routes[];

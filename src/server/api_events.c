@@ -1,10 +1,12 @@
 /* Taking in events. A body is read and matched on a worker thread, and only then submitted. */
 #include "alerts/ingest.h"
 #include "base/charset.h"
+#include "base/gzip.h"
 #include "base/text.h"
 #include "base/zone.h"
 #include "devices/requests.h"
 #include "server/api.h"
+#include "server/listener.h"
 #include "server/query.h"
 #include "server/server.h"
 
@@ -30,16 +32,24 @@ struct posting {
     struct ingest_request ingest;
     struct job job;
     struct call *call;
+    bool is_gzip;
+    size_t inflated_bytes; /* counts towards the load, as a body of that size would */
 };
+
+static bool read_encoding(struct call *call, bool *is_gzip)
+{
+    const char *encoding = call_header(call, "Content-Encoding");
+    unsigned index = 0;
+    if (encoding &&
+        !text_choose(encoding, (const char *const[]){ "identity", "gzip", "x-gzip", NULL }, &index))
+        return answer_problem(&call->answer, &problem_media_type,
+                              "Header 'Content-Encoding' must be gzip or identity.");
+    *is_gzip = index > 0;
+    return true;
+}
 
 static bool read_format(struct call *call, enum event_format *format)
 {
-    const char *encoding = call_header(call, "Content-Encoding");
-    if (encoding && g_ascii_strcasecmp(encoding, "identity") != 0)
-        return answer_problem(
-            &call->answer, &problem_media_type,
-            "Header 'Content-Encoding' is not supported; send the text as it is.");
-
     const char *header = call_header(call, "Content-Type");
     const char *type =
         header ? arena_copy(&call->arena, (struct bytes){ header, strcspn(header, "; \t") }) : "";
@@ -99,27 +109,37 @@ static bool read_origin(struct call *call, struct event_origin *origin)
 
 static bool read_idempotency(struct call *call, struct idempotency *idempotency)
 {
-    const char *key = call_header(call, "Idempotency-Key");
-    if (key && (!*key || strlen(key) > IDEMPOTENCY_KEY_BYTES_MAX || !text_is_plain(bytes_of(key))))
-        return answer_problem(&call->answer, &problem_invalid_field,
-                              "Header 'Idempotency-Key' must be 1 to %d bytes of text.",
-                              IDEMPOTENCY_KEY_BYTES_MAX);
-
     /* Else one device could use up the keys that another is going to send. */
-    const char *scope = call->device && key
-                            ? arena_printf(&call->arena, "/v1/events %s", call->device->id)
-                            : "/v1/events";
-    *idempotency = (struct idempotency){ scope, arena_text(&call->arena, key) };
-    return true;
+    idempotency->scope =
+        call->device ? arena_printf(&call->arena, "/v1/events %s", call->device->id) : "/v1/events";
+    return call_read_idempotency_key(call, &idempotency->key);
+}
+
+static bool inflate_body(struct call *call, GString *text)
+{
+    g_autoptr(GError) error = NULL;
+    if (!gzip_inflate(call->body, text, LISTENER_BODY_BYTES_MAX, &error))
+        return answer_problem(&call->answer, &problem_invalid_event,
+                              "No event of the body was taken: %s.", error->message);
+    return text->len <= LISTENER_BODY_BYTES_MAX ||
+           answer_problem(&call->answer, &problem_too_large,
+                          "The body has more than %zu MiB once it is inflated.",
+                          LISTENER_BODY_BYTES_MAX / MIB);
 }
 
 static void read_events(void *context)
 {
     struct posting *posting = context;
     struct call *call = posting->call;
+    g_autoptr(GString) inflated = posting->is_gzip ? g_string_new(NULL) : NULL;
+    if (inflated && !inflate_body(call, inflated))
+        return;
+
     struct ingest_request *ingest = &posting->ingest;
-    ingest->idempotency.fingerprint = idempotency_fingerprint(call->body);
-    intake_init(&ingest->intake, call->body, &ingest->origin, &call->config->alerts, &call->answer);
+    struct bytes text = inflated ? pack_result(inflated) : call->body;
+    posting->inflated_bytes = inflated ? inflated->len : 0;
+    ingest->idempotency.fingerprint = idempotency_fingerprint(text);
+    intake_init(&ingest->intake, text, &ingest->origin, &call->config->alerts, &call->answer);
 }
 
 static void submit_events(void *context)
@@ -127,6 +147,7 @@ static void submit_events(void *context)
     struct posting *posting = context;
     struct call *call = posting->call;
     struct ingest_request *ingest = &posting->ingest;
+    call->server->load.body_bytes += posting->inflated_bytes;
     if (call->answer.status != 0 || (!ingest->intake.has_critical && !call_admit_new_work(call))) {
         call_finish(call);
         return;
@@ -134,21 +155,25 @@ static void submit_events(void *context)
     unsigned shard = ingest->idempotency.key
                          ? shard_of(ingest->idempotency.key)
                          : (unsigned)((uint64_t)ingest->idempotency.fingerprint % SHARD_COUNT);
-    ingest->request.weight_bytes = ingest->intake.parcel_bytes;
+    ingest->request.weight_bytes = ingest->intake.parcel_bytes + posting->inflated_bytes;
     call_submit(call, &ingest->request, &ingest_command, shard);
 }
 
 static void release_posting(struct call *call)
 {
-    struct ingest_request *ingest = &((struct posting *)call->state)->ingest;
-    if (ingest->is_new && call->answer.status == STATUS_ACCEPTED) {
-        call->server->counters.events += ingest->intake.event_count;
-        call->server->counters.ungrouped_events += ingest->intake.ungrouped_count;
-        call->server->counters.clamped_events += ingest->intake.clamped_count;
-        call->server->counters.undecoded_events += ingest->intake.undecoded_count;
-    }
+    struct posting *posting = call->state;
+    struct ingest_request *ingest = &posting->ingest;
+    call->server->load.body_bytes -= posting->inflated_bytes;
+    if (ingest->is_new && call->answer.status == STATUS_ACCEPTED)
+        server_count_events(call->server, &ingest->intake);
     intake_deinit(&ingest->intake);
     g_clear_pointer(&ingest->origin.zone, g_time_zone_unref);
+}
+
+static bool admit_reading(const struct posting *posting)
+{
+    bool is_small = !posting->is_gzip && posting->call->body.length <= ALWAYS_READ_BYTES_MAX;
+    return is_small || call_admit_new_work(posting->call);
 }
 
 static void post_events(struct call *call)
@@ -159,9 +184,9 @@ static void post_events(struct call *call)
     call->state = posting;
     call->release = release_posting;
 
-    if ((call->body.length <= ALWAYS_READ_BYTES_MAX || call_admit_new_work(call)) &&
-        read_origin(call, &posting->ingest.origin) &&
-        read_idempotency(call, &posting->ingest.idempotency))
+    struct ingest_request *ingest = &posting->ingest;
+    if (read_encoding(call, &posting->is_gzip) && admit_reading(posting) &&
+        read_origin(call, &ingest->origin) && read_idempotency(call, &ingest->idempotency))
         workers_run(call->server->parsers, &posting->job);
     else
         call_finish(call);

@@ -6,7 +6,6 @@
 #include "server/server.h"
 
 enum {
-    PAGE_ROWS_USUAL = 100,
     PAGE_BYTES_MAX = 4 * MIB,
 
     /* A rare match may take many scans to find. Then the page is short, and names the next. */
@@ -27,14 +26,23 @@ static bool read_number(struct call *call, const char *name, guint64 max, guint6
     return !text || g_ascii_string_to_unsigned(text, 10, 1, max, number, NULL);
 }
 
-static bool read_scan(struct call *call, const struct listing *listing, struct scan *scan)
+bool listing_read_limit(struct call *call, size_t *limit)
 {
-    guint64 limit = listing->member ? PAGE_ROWS_USUAL : LISTING_ROWS_MAX;
-    guint64 before = INT64_MAX;
-    if (!read_number(call, "limit", LISTING_ROWS_MAX, &limit))
+    guint64 number = *limit;
+    if (!read_number(call, "limit", LISTING_ROWS_MAX, &number))
         return answer_problem(&call->answer, &problem_invalid_field,
                               "Parameter 'limit' must be an integer from 1 to %d.",
                               LISTING_ROWS_MAX);
+    *limit = number;
+    return true;
+}
+
+static bool read_scan(struct call *call, const struct listing *listing, struct scan *scan)
+{
+    size_t limit = listing->member ? LISTING_ROWS_USUAL : LISTING_ROWS_MAX;
+    guint64 before = INT64_MAX;
+    if (!listing_read_limit(call, &limit))
+        return false;
     if (!read_number(call, "before", INT64_MAX, &before))
         return answer_problem(&call->answer, &problem_invalid_field,
                               "Parameter 'before' must be the 'next' of an earlier page.");
@@ -83,14 +91,35 @@ static void write_page(GString *out, const struct listing *listing, const struct
     json_end_object(out);
 }
 
+bool listing_fetch(const struct server *server, const struct table *table, int64_t number,
+                   struct arena *arena, const void **row, GError **error)
+{
+    g_autoptr(GArray) numbers = g_array_new(false, false, sizeof number);
+    g_autoptr(GArray) keys = g_array_new(false, false, sizeof(struct key));
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    struct need need = { table, g_array_append_val(numbers, number), keys };
+
+    struct store *store = server->reader_store;
+    bool is_read =
+        store->driver->fetch(store, &need, &(struct page){ .arena = arena, .rows = rows }, error);
+    store->driver->abandon(store);
+    *row = rows->len > 0 ? rows->pdata[0] : NULL;
+    return is_read;
+}
+
+void listing_refuse(struct call *call, const GError *error)
+{
+    log_error("the store failed", "error", error->message);
+    answer_problem(&call->answer, &problem_store_unavailable, "The store cannot be read.");
+}
+
 static void read_page(void *context)
 {
     struct reading *reading = context;
     struct call *call = reading->call;
     g_autoptr(GError) error = NULL;
     if (!fill_page(call->server->reader_store, reading->scan, &reading->page, &error)) {
-        log_error("the store failed", "error", error->message);
-        answer_problem(&call->answer, &problem_store_unavailable, "The store cannot be read.");
+        listing_refuse(call, error);
     } else if (!reading->listing.take) {
         write_page(answer_begin(&call->answer, STATUS_OK), &reading->listing, &reading->page);
     }

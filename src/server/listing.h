@@ -6,7 +6,8 @@
 #include "store/store.h"
 
 enum {
-    LISTING_ROWS_MAX = 1000
+    LISTING_ROWS_USUAL = 100,
+    LISTING_ROWS_MAX = 1000,
 };
 
 /* What it points to must last as long as the call. */
@@ -28,3 +29,15 @@ void listing_start(struct call *call, const struct listing *listing);
 
 /* The `before` that gives the page after this one; NULL if it is the last. */
 const char *listing_next(struct arena *arena, const struct page *page);
+
+/* For reads that are no plain list. */
+
+/* Leaves *limit alone if the query has none. False, with the refusal in the call's answer. */
+bool listing_read_limit(struct call *call, size_t *limit);
+
+/* On the reader's thread. Sets *row to the row of that number, in the arena, or to NULL. */
+bool listing_fetch(const struct server *server, const struct table *table, int64_t number,
+                   struct arena *arena, const void **row, GError **error);
+
+/* Logs the store's failure, and puts the refusal in the call's answer. */
+void listing_refuse(struct call *call, const GError *error);

@@ -1,5 +1,6 @@
 #include "server/schema.h"
 
+#include "alerts/event_store.h"
 #include "alerts/feature.h"
 #include "devices/policy_requests.h"
 #include "tasks/lock_requests.h"
@@ -15,6 +16,7 @@ static const struct {
     { &schedules_feature, offsetof(struct config, schedules) },
     { &locks_feature },
     { &tokens_feature },
+    { &event_store_feature, offsetof(struct config, alerts) },
     { &alerts_feature, offsetof(struct config, alerts) },
     { &devices_feature, offsetof(struct config, devices) },
     { &policies_feature },

@@ -191,6 +191,14 @@ GTimeZone *server_zone_ref(struct server *server, const char *name)
     return g_time_zone_ref(zone ? zone : server->zone);
 }
 
+void server_count_events(struct server *server, const struct intake *intake)
+{
+    server->counters.events += intake->event_count;
+    server->counters.ungrouped_events += intake->ungrouped_count;
+    server->counters.clamped_events += intake->clamped_count;
+    server->counters.undecoded_events += intake->undecoded_count;
+}
+
 /* Each part goes before those that it hands work to. */
 static void stop_threads(struct server *server)
 {

@@ -2,6 +2,7 @@
  * otherwise, a part belongs to the thread of the event loop. */
 #pragma once
 
+#include "alerts/intake.h"
 #include "server/config.h"
 #include "server/connections.h"
 #include "server/gateway.h"
@@ -12,6 +13,7 @@ struct load {
     int64_t call_count;
     int64_t poll_count; /* those of the calls that are long polls */
     struct link polls;  /* the same, of struct call */
+    int64_t search_count;
     size_t body_bytes;
     size_t poll_bytes; /* what large polls keep of their bodies, such as results */
 };
@@ -66,6 +68,9 @@ void server_run(struct server *server);
 
 /* A reference to the zone of a device's times: the host's if the name is empty, or unknown here. */
 GTimeZone *server_zone_ref(struct server *server, const char *name);
+
+/* Counts events that have been committed, however they came. */
+void server_count_events(struct server *server, const struct intake *intake);
 
 void server_close(struct server *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(server_t, server_close)

@@ -148,7 +148,8 @@ static bool fetch_by_key(struct sqlite_store *store, const struct table *table,
 static bool fetch(struct store *base, const struct need *need, struct page *page, GError **error)
 {
     struct sqlite_store *store = sqlite_store_of(base);
-    if (!begin_with_keys(store, error))
+    g_assert(store->keys || need->keys->len == 0);
+    if (!(store->keys ? begin_with_keys(store, error) : begin(store, error)))
         return false;
 
     const struct sqlite_table *table = table_of(store, need->table);

@@ -11,6 +11,7 @@ struct sqlite_table {
     const char *get;
     const char *scan_live;
     const char *scan_expired;
+    const char *scan_oldest;
     const char *find_floor;
     GHashTable *listings; /* condition -> SQL */
     GHashTable *updates;  /* set of columns -> SQL */
@@ -89,6 +90,7 @@ struct sqlite_table *sqlite_table_new(struct connection *connection,
         make_select(table, "number > ? AND shard = ? AND expires_ms IS NULL ORDER BY number");
     table->scan_expired =
         make_select(table, "expires_ms <= ? AND (? >> shard) & 1 ORDER BY expires_ms");
+    table->scan_oldest = make_select(table, "number > ? AND (? >> shard) & 1 ORDER BY number");
     table->find_floor = arena_printf(
         &table->sql,
         "SELECT (SELECT number FROM %s WHERE number < ? ORDER BY number DESC LIMIT 1 OFFSET %d)",
@@ -265,8 +267,9 @@ bool sqlite_table_scan(struct sqlite_table *table, const struct scan *scan, stru
     shard_set shards = scan->shards;
     bool is_live = scan->kind == SCAN_LIVE;
     int64_t selector = is_live ? shards_pop(&shards) : (int64_t)shards;
+    const char *of_shards = scan->kind == SCAN_OLDEST ? table->scan_oldest : table->scan_expired;
     sqlite3_stmt *statement =
-        connection_bind(table->connection, is_live ? table->scan_live : table->scan_expired,
+        connection_bind(table->connection, is_live ? table->scan_live : of_shards,
                         INTEGERS(scan->from, selector), error);
     return statement && read_rows(table, statement, scan, page, error);
 }

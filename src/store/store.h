@@ -19,6 +19,7 @@ struct claim {
 enum scan_kind {
     SCAN_LIVE,    /* one shard's live rows with a number above `from`, lowest first */
     SCAN_EXPIRED, /* the shards' rows that expire at or before `from`, earliest first */
+    SCAN_OLDEST,  /* the shards' rows with a number above `from`, lowest first */
     SCAN_NEWEST,  /* any rows with a number below `from`, highest first */
 };
 

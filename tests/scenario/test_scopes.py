@@ -18,6 +18,7 @@ REQUESTS: dict[str, list[tuple[str, str, object]]] = {
              ("GET", "/v1/schedules", None), ("GET", "/v1/schedules/x", None),
              ("GET", "/v1/schedules/x/ticks", None), ("GET", "/v1/devices", None),
              ("GET", "/v1/device-groups", None), ("GET", "/v1/policies/x", None),
+             ("GET", "/v1/events", None), ("GET", "/v1/alerts/x/events", None),
              ("POST", "/v1/cron/preview", {"cron": "@daily"})],
     "submit": [("POST", "/v1/queues/QUEUE/tasks", {}), ("DELETE", "/v1/queues/QUEUE/tasks/x", None),
                ("POST", "/v1/queues/QUEUE/tasks/x/retry", None),

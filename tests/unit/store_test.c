@@ -241,6 +241,7 @@ static void test_scans_in_pages(struct fixture *fixture, G_GNUC_UNUSED const voi
         { { NULL, SCAN_EXPIRED, SHARDS_ALL, 20 }, "eb" },
         { { NULL, SCAN_EXPIRED, SHARDS_ALL, 19 }, "e" },
         { { NULL, SCAN_EXPIRED, shard_bit(63), 20 }, "b" },
+        { { NULL, SCAN_OLDEST, SHARDS_ALL, 1, .rows_max = 2 }, "bc+" },
         { { NULL, SCAN_NEWEST, 0, 5, .rows_max = 3 }, "dcb+" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)

@@ -20,6 +20,40 @@ components:
 
 paths:
   /v1/events:
+    get:
+      operationId: searchEvents
+      summary: Find stored events, the last to arrive first
+      description: A page may be short or empty, and still have a `next`.
+      tags: [Alerts]
+      security: [token: [read]]
+      parameters:
+        - name: since
+          in: query
+          description: The earliest `@timestamp`, in RFC 3339 or epoch milliseconds.
+          schema: {type: string}
+        - {name: until, in: query, description: The latest., schema: {type: string}}
+        - name: device
+          in: query
+          description: The `device.id`, in any case.
+          schema: {type: string}
+        - name: text
+          in: query
+          description: What any field's value must contain, in any case.
+          schema: {type: string}
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/before'
+      responses:
+        200: &events
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [events]
+                properties:
+                  events: {type: array, items: {$ref: '#/components/schemas/Event'}}
+                  next: {$ref: '#/components/schemas/Next'}
+        default: {$ref: '#/components/responses/Problem'}
     post:
       operationId: postEvents
       summary: Send log lines or JSON events
@@ -31,6 +65,10 @@ paths:
           description: The IANA zone of times without an offset; the server's by default.
           schema: {type: string}
         - $ref: '#/components/parameters/idempotencyKey'
+        - name: Content-Encoding
+          in: header
+          description: With `gzip`, the limit on a body's size holds for the inflated text.
+          schema: {type: string, enum: [gzip, identity]}
       requestBody:
         description: UTF-8, unless the content type names a `charset` such as GBK or ISO-8859-1.
         content:
@@ -55,6 +93,23 @@ paths:
         415: {$ref: '#/components/responses/UnsupportedMediaType'}
         422: {$ref: '#/components/responses/Unprocessable'}
         default: &problem {$ref: '#/components/responses/Problem'}
+
+  /v1/alerts/{id}/events:
+    get:
+      operationId: listAlertEvents
+      summary: List the stored events behind an alert, the last to arrive first
+      description: They are the hits of its rule, as it is now, in its group and its span of time.
+      tags: [Alerts]
+      security: [token: [read]]
+      parameters:
+        - $ref: '#/components/parameters/id'
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/before'
+      responses:
+        200: *events
+        404: {$ref: '#/components/responses/NotFound'}
+        409: {$ref: '#/components/responses/Conflict'}
+        default: *problem
 
   /v1/alerts:
     get:

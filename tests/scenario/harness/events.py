@@ -1,6 +1,7 @@
 """Sending events, and reading the alerts that they cause."""
 
 from datetime import datetime, timedelta, timezone
+from urllib.parse import urlencode
 
 from scripts.detent import wait_for
 from tests.scenario.harness.receiver import Receiver
@@ -41,6 +42,26 @@ def post_events(server: Server, body: object, key: str | None = None) -> Reply:
     media_type = "text/plain" if isinstance(body, bytes) else "application/json"
     return server.request("POST", "/v1/events", body,
                           {"Content-Type": media_type, "Idempotency-Key": key})
+
+
+def read_pages(server: Server, path: str, **query: object) -> list[list[Json]]:
+    pages = []
+    while True:
+        page = server.request("GET", f"{path}?{urlencode(query)}").expect(200)
+        pages.append(page["events"])
+        if "next" not in page:
+            return pages
+        query["before"] = page["next"]
+
+
+def find_events(server: Server, **query: object) -> list[Json]:
+    """In the order of their arrival."""
+    pages = read_pages(server, "/v1/events", **{"limit": 1000} | query)
+    return [event for page in pages for event in page][::-1]
+
+
+def find_messages(server: Server, **query: object) -> list[str]:
+    return [event["message"] for event in find_events(server, **query)]
 
 
 def list_alerts(server: Server) -> list[Json]:
