@@ -48,6 +48,9 @@ bool ownership_claim(struct ownership *ownership, struct batch *batch, struct st
     while (wanted) {
         unsigned shard = shards_pop(&wanted);
         batch->tokens[shard] = ownership->claims[shard].token;
+        if (store->driver->is_exclusive && !shards_contain(ownership->ever_claimed, shard))
+            batch->orphaned_tokens[shard] = batch->tokens[shard];
+        ownership->ever_claimed |= shard_bit(shard);
         ownership->positions[shard] = (struct load_position){ 0 };
     }
     return true;

@@ -14,6 +14,7 @@ struct load_position {
 
 struct ownership {
     shard_set claimed; /* those that are not serving yet are being loaded */
+    shard_set ever_claimed;
     struct claim claims[SHARD_COUNT];
     struct load_position positions[SHARD_COUNT];
     int64_t next_claim_monotonic_ms;

@@ -20,6 +20,10 @@ struct batch {
     size_t granted_bytes; /* of payloads that this batch has decided to hand out */
     bool is_draining;     /* the server is stopping, so no new work should start */
 
+    /* A shard's fencing tokens up to this were given out by servers that are known to have ended.
+     */
+    int64_t orphaned_tokens[SHARD_COUNT];
+
     /* For the engine. Rules use the functions below. */
     GArray *features; /* of struct feature_instance */
     int64_t tokens[SHARD_COUNT];

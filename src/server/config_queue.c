@@ -63,6 +63,7 @@ static bool settle_handler(const struct config_value *queue, struct queue_entry 
     if (!timeout.node)
         return config_value_refuse(&timeout,
                                    "is missing (with exec, how long the program may run)");
+    entry->settings.runs_programs = true;
     entry->settings.stop_ms = EXEC_KILL_GRACE_MS;
     return true;
 }

@@ -237,6 +237,7 @@ static const struct store_driver driver = {
     .commit = commit,
     .abandon = abandon,
     .close = close_store,
+    .is_exclusive = true, /* by the lock on its folder */
 };
 
 static bool create_own_tables(struct connection *connection, int64_t version, GError **error)

@@ -85,4 +85,7 @@ struct store_driver {
 
     void (*abandon)(struct store *store);
     void (*close)(struct store *store);
+
+    /* One server at a time uses such a store, so any that used it before has ended. */
+    bool is_exclusive;
 };

@@ -12,6 +12,9 @@ enum {
     /* After the store has failed, the report of a handler's run gets this long to be repeated. */
     HANDLER_GRACE_MS = 2 * SECOND_MS,
 
+    /* After a crash, the programs that it killed get this long to be gone. */
+    KILLED_PROGRAM_GRACE_MS = 2 * SECOND_MS,
+
     /* Further ones use up retries, in case it is this task that brings the server down. */
     FREE_INTERRUPTIONS_MAX = 10,
 };
@@ -122,13 +125,27 @@ const struct task *task_create(struct batch *batch, struct queue *queue,
 
 static void stop_run(struct batch *batch, const struct task *task)
 {
-    if (task->is_pulled)
+    if (task->holder == HOLDER_WORKER)
         return;
 
     struct run *stop = run_new(task->queue, 1);
     stop->is_stop = true;
     stop->leases[stop->lease_count++] = (struct lease){ task->row.number, task->token };
     batch_run(batch, stop);
+}
+
+static int64_t recovered_lease_end_ms(const struct batch *batch, const struct task *task)
+{
+    /* A program is killed with its server. Its lease would hold the key and the slot for nothing,
+     * for as long as a day. */
+    if (task->holder == HOLDER_PROGRAM && task->token <= batch->orphaned_tokens[task->row.shard])
+        return batch->now_ms + KILLED_PROGRAM_GRACE_MS;
+
+    /* Any other holder may still be at work, so the lease runs to its end. If the clock was set
+     * back meanwhile, the stored end may lie further off than the whole ttl. */
+    int64_t due_ms = MIN(task->due_ms, batch->now_ms + task->ttl_ms);
+    return task->holder == HOLDER_WORKER ? MAX(due_ms, batch->now_ms) + WORKER_GRACE_MS
+                                         : MAX(due_ms, batch->now_ms + HANDLER_GRACE_MS);
 }
 
 void task_recover(struct batch *batch, const struct task *task)
@@ -142,13 +159,9 @@ void task_recover(struct batch *batch, const struct task *task)
         await_due(batch, entry, task->due_ms);
         return;
     }
-    /* Whoever got the lease may still be at work, so it runs to its end. If the clock was
-     * set back meanwhile, the stored end may lie further off than the whole ttl. */
-    int64_t due_ms = MIN(task->due_ms, batch->now_ms + task->ttl_ms);
-    int64_t ends_ms = task->is_pulled ? MAX(due_ms, batch->now_ms) + WORKER_GRACE_MS
-                                      : MAX(due_ms, batch->now_ms + HANDLER_GRACE_MS);
     lineup_set_running(entry);
-    wheel_set(&batch->wheel, &entry->timer, &recovered_lease_timer, ends_ms);
+    wheel_set(&batch->wheel, &entry->timer, &recovered_lease_timer,
+              recovered_lease_end_ms(batch, task));
 
     /* The commit that cancelled it may have landed though it seemed to fail. */
     if (task->status == TASK_CANCELLED)
@@ -173,6 +186,13 @@ void task_extend(struct batch *batch, const struct task *task, int64_t lease_ms)
     wheel_set(&batch->wheel, &entry_of(batch, task)->timer, &lease_timer, changed->due_ms);
 }
 
+static enum task_holder holder_for(const struct queue_settings *settings)
+{
+    if (!settings->has_handler)
+        return HOLDER_WORKER;
+    return settings->runs_programs ? HOLDER_PROGRAM : HOLDER_ENDPOINT;
+}
+
 /* The attempt is counted now, so that a task which kills its worker still runs out of them. */
 void task_start(struct batch *batch, const struct task *task, int64_t lease_ms)
 {
@@ -183,7 +203,7 @@ void task_start(struct batch *batch, const struct task *task, int64_t lease_ms)
         histogram_add(&tasks_of(batch)->lateness_ms,
                       batch->now_ms - MAX(task->due_ms, task->created_ms));
     changed->has_begun = true;
-    changed->is_pulled = !queue_of(entry_of(batch, task))->settings->has_handler;
+    changed->holder = holder_for(queue_of(entry_of(batch, task))->settings);
     changed->token = batch_new_token(batch, (unsigned)task->row.shard);
     changed->leased_ms = batch->now_ms;
     task_extend(batch, task, lease_ms);

@@ -60,7 +60,8 @@ static void fetch_report(struct batch *batch, void *command)
 static const struct task *require_reported(struct batch *batch, struct report_request *ask)
 {
     const struct task *task = task_find(batch, ask->queue, ask->report.id);
-    if (!(task && task->is_pulled) && !report_require_pull_queue(batch, &ask->request, ask->queue))
+    bool is_pulled = task && task->attempt > 0 && task->holder == HOLDER_WORKER;
+    if (!is_pulled && !report_require_pull_queue(batch, &ask->request, ask->queue))
         return NULL;
     return task_require(batch, &ask->request, ask->queue, ask->report.id);
 }

@@ -36,6 +36,7 @@ struct rate_limit {
 
 struct queue_settings {
     bool has_handler;    /* the server runs the tasks; otherwise workers pull them */
+    bool runs_programs;  /* which are killed when the server dies */
     int64_t concurrency; /* 0 for no limit */
     int64_t timeout_ms;  /* of a handler's run, or of a lease that names no ttl */
     int64_t stop_ms;     /* how long a run may take to end once its time is up */

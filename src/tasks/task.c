@@ -6,6 +6,8 @@ const char *const task_status_names[] = {
     "PENDING", "RUNNING", "SUCCESS", "FAILED", "RETRY_NOT_NEEDED", "CANCELLED", NULL,
 };
 
+static const char *const holder_names[] = { "worker", "endpoint", "program", NULL };
+
 static const struct column task_columns[] = {
     ROW_COLUMNS,
     COLUMN(struct task, queue, COLUMN_TEXT, .is_key = true),
@@ -23,7 +25,7 @@ static const struct column task_columns[] = {
     COLUMN(struct task, max_retries, COLUMN_INTEGER),
     COLUMN(struct task, interruptions, COLUMN_INTEGER),
     COLUMN(struct task, has_begun, COLUMN_INTEGER),
-    COLUMN(struct task, is_pulled, COLUMN_INTEGER),
+    COLUMN(struct task, holder, COLUMN_CHOICE, .choices = holder_names),
     COLUMN(struct task, last_attempt, COLUMN_INTEGER),
     COLUMN(struct task, created_ms, COLUMN_TIME),
     COLUMN(struct task, ended_ms, COLUMN_TIME),

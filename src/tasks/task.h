@@ -29,6 +29,12 @@ enum {
 
 extern const char *const task_status_names[];
 
+enum task_holder {
+    HOLDER_WORKER,
+    HOLDER_ENDPOINT, /* a handler that the server calls */
+    HOLDER_PROGRAM,  /* a handler that the server runs */
+};
+
 /* Where a task that a schedule made comes from. Zeroed for any other task. */
 struct tick_origin {
     const char *schedule;
@@ -54,10 +60,10 @@ struct task {
     int64_t attempt;      /* how many have begun */
     int64_t retries;      /* how many are used up */
     int64_t max_retries;
-    int64_t interruptions; /* attempts that the server itself cut short */
-    int64_t has_begun;     /* it has had an attempt since it was made or retried by hand */
-    int64_t is_pulled;     /* its latest lease went to a worker, and not to the handler */
-    int64_t last_attempt;  /* the row of the latest one that has ended, or 0 */
+    int64_t interruptions;   /* attempts that the server itself cut short */
+    int64_t has_begun;       /* it has had an attempt since it was made or retried by hand */
+    enum task_holder holder; /* of the latest lease */
+    int64_t last_attempt;    /* the row of the latest one that has ended, or 0 */
     int64_t created_ms;
     int64_t ended_ms;
     int64_t nonce;

@@ -15,6 +15,7 @@ from tests.scenario.harness.server import Json, Server
 from tests.scenario.harness.tasks import Queue, ids, outcomes
 
 GRACE_MS = 5000
+KILLED_PROGRAM_GRACE_S = 2
 
 
 def running(command: list[str], **settings: object) -> Json:
@@ -143,6 +144,49 @@ def test_nothing_outlives_a_killed_server(server: Server, jobs: Queue, tmp_path:
     server.kill()
     family.await_end()
     wait_for("the server's own processes to end", lambda: not any(map(is_alive, helpers)))
+
+
+def test_a_program_that_died_with_the_server_does_not_hold_its_lease(
+        server: Server, jobs: Queue, tmp_path: Path) -> None:
+    family = Family(tmp_path)
+    server.start(queues=running(family.command, concurrency=2))
+    jobs.post([{"id": "a"}, {"id": "cancelled", "key": "k"}, {"id": "b", "key": "k"}]).expect(200)
+    family.await_start(runs=2)
+    server.kill()
+
+    server.start(queues=running(["true"]))
+    jobs.cancel("cancelled")
+    assert outcomes(jobs.await_status("a", "SUCCESS")) == ["INTERRUPTED", "SUCCESS"]
+    jobs.await_status("b", "SUCCESS")
+
+
+def test_a_program_keeps_its_lease_through_a_failed_commit(
+        server: Server, jobs: Queue, faulty_disk: FaultyDisk, tmp_path: Path) -> None:
+    family = Family(tmp_path)
+    server.start(queues=running(family.command))
+    jobs.create("a")
+    lease_ends_at = jobs.await_status("a", "RUNNING")["lease_ends_at"]
+    with faulty_disk.cue("sync-fails"):
+        jobs.post({"delay": "1h"}).expect_problem(503)
+
+    server.await_readiness(200)
+    time.sleep(KILLED_PROGRAM_GRACE_S + QUIET_S)
+    assert jobs.get("a")["lease_ends_at"] == lease_ends_at
+    jobs.cancel("a").expect(200)
+
+
+def test_a_cancel_stops_a_program_that_a_reload_has_taken_away(
+        server: Server, jobs: Queue, tmp_path: Path) -> None:
+    family = Family(tmp_path)
+    server.start(queues=running(family.command))
+    jobs.create("a")
+    family.await_start()
+    server.configure()
+    server.request("POST", "/v1/reload").expect(200)
+
+    jobs.cancel("a").expect(200)
+    await_cancelled_attempt(jobs, "a")
+    assert not family.living()
 
 
 def test_a_stop_ends_every_program_and_frees_its_task(
