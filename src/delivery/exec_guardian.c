@@ -124,14 +124,22 @@ static void signal_group(const struct guardian *guardian, int number)
 }
 
 /* The first cause counts: a program that exits with 0 on TERM has not done its work. */
-static void end_run(struct guardian *guardian, enum exec_ending ending, int code)
+static bool note_ending(struct guardian *guardian, enum exec_ending ending, int code)
 {
     if (guardian->has_ending)
-        return;
+        return false;
 
     guardian->has_ending = true;
     guardian->report.ending = ending;
     guardian->report.code = code;
+    return true;
+}
+
+static void end_run(struct guardian *guardian, enum exec_ending ending, int code)
+{
+    if (!note_ending(guardian, ending, code))
+        return;
+
     guardian->grace_us = g_get_monotonic_time() + EXEC_KILL_GRACE_MS * G_TIME_SPAN_MILLISECOND;
     signal_group(guardian, SIGTERM);
     signal_group(guardian, SIGCONT); /* or a stopped process would not see it */
@@ -188,13 +196,14 @@ static int64_t next_deadline_us(const struct guardian *guardian)
 
 static void meet_deadline(struct guardian *guardian, int64_t now_us)
 {
-    bool has_lease = now_us < guardian->order->lease_ends_us;
-    bool must_kill = guardian->has_ending || !has_lease;
-    end_run(guardian, has_lease ? EXEC_TIMED_OUT : EXEC_LEASE_ENDED, 0);
-    if (must_kill) {
-        signal_group(guardian, SIGKILL);
-        guardian->has_killed = true;
+    if (!guardian->has_ending && now_us < guardian->order->lease_ends_us) {
+        end_run(guardian, EXEC_TIMED_OUT, 0);
+        return;
     }
+    /* No TERM comes first, which could only begin a clean-up that the KILL cuts in half. */
+    note_ending(guardian, EXEC_LEASE_ENDED, 0);
+    signal_group(guardian, SIGKILL);
+    guardian->has_killed = true;
 }
 
 static void take_turn(struct guardian *guardian)

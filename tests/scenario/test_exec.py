@@ -2,6 +2,7 @@
 
 import json
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -16,6 +17,18 @@ from tests.scenario.harness.tasks import Queue, ids, outcomes
 
 GRACE_MS = 5000
 KILLED_PROGRAM_GRACE_S = 2
+
+# A witness leaves the run's group, and notes which signal ends the child that it leaves there.
+WITNESS = """
+import os, signal, subprocess, time
+if os.fork():
+    time.sleep(120)
+else:
+    child = subprocess.Popen(["sleep", "120"])
+    os.setpgid(0, 0)
+    with open("ending", "w") as ending:
+        ending.write(signal.Signals(-child.wait()).name)
+"""
 
 
 def running(command: list[str], **settings: object) -> Json:
@@ -144,6 +157,15 @@ def test_nothing_outlives_a_killed_server(server: Server, jobs: Queue, tmp_path:
     server.kill()
     family.await_end()
     wait_for("the server's own processes to end", lambda: not any(map(is_alive, helpers)))
+
+
+def test_a_killed_servers_program_gets_no_term_that_it_has_no_time_for(
+        server: Server, jobs: Queue, tmp_path: Path) -> None:
+    server.start(queues=running([sys.executable, "-c", WITNESS]))
+    jobs.create("a")
+    wait_for("the program to start", (tmp_path / "ending").exists)
+    server.kill()
+    assert wait_for("the child to end", (tmp_path / "ending").read_text) == "SIGKILL"
 
 
 def test_a_program_that_died_with_the_server_does_not_hold_its_lease(
