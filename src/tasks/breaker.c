@@ -9,7 +9,16 @@ enum {
     EXCUSE_MS_MAX = DAY_MS,
 };
 
-void breaker_note(struct breaker *breaker, int64_t task_number, const struct verdict *verdict,
+static void add_suspect(struct breaker *breaker, int64_t task_number, int64_t now_ms)
+{
+    for (size_t i = 0; i < breaker->suspect_count; i++)
+        if (breaker->suspects[i] == task_number)
+            return;
+    breaker->suspects[breaker->suspect_count++] = task_number;
+    breaker->opened_ms = now_ms;
+}
+
+void breaker_note(struct breaker *breaker, const struct run *run, const struct verdict *verdict,
                   int64_t now_ms)
 {
     if (verdict->outcome == OUTCOME_INTERRUPTED)
@@ -18,14 +27,11 @@ void breaker_note(struct breaker *breaker, int64_t task_number, const struct ver
         *breaker = (struct breaker){ 0 };
         return;
     }
-    if (breaker_is_open(breaker))
-        return;
-
-    for (size_t i = 0; i < breaker->suspect_count; i++)
-        if (breaker->suspects[i] == task_number)
-            return;
-    breaker->suspects[breaker->suspect_count++] = task_number;
-    breaker->opened_ms = now_ms;
+    /* A refusal counts for every task of a batch, or whole batches would use up their retries
+     * before the breaker opened. Any other failure may be one task's doing. */
+    size_t count = verdict->reach == REACH_REFUSED ? run->lease_count : 1;
+    for (size_t i = 0; i < count && !breaker_is_open(breaker); i++)
+        add_suspect(breaker, run->leases[i].task_number, now_ms);
 }
 
 bool breaker_excuses(const struct breaker *breaker, const struct verdict *verdict, int64_t now_ms)

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "model/run.h"
 #include "tasks/attempt.h"
 #include "tasks/settings.h"
 
@@ -26,7 +27,7 @@ static inline bool breaker_is_open(const struct breaker *breaker)
 }
 
 /* Takes in how a call ended. */
-void breaker_note(struct breaker *breaker, int64_t task_number, const struct verdict *verdict,
+void breaker_note(struct breaker *breaker, const struct run *run, const struct verdict *verdict,
                   int64_t now_ms);
 
 /* Whether that failure is the handler's alone, and should cost the task no retry. */

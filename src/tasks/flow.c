@@ -70,14 +70,14 @@ static void note_answer(const struct batch *batch, struct queue *queue,
     }
 }
 
-struct verdict flow_note_call(struct batch *batch, struct queue *queue, int64_t task_number,
+struct verdict flow_note_call(struct batch *batch, struct queue *queue, const struct run *run,
                               struct verdict verdict)
 {
     static const struct timer_type probe_timer = { .expire = end_probe_pause, .ends_span = true };
 
     note_answer(batch, queue, &verdict);
     struct breaker *breaker = &queue->breaker;
-    breaker_note(breaker, task_number, &verdict, batch_steady_ms(batch));
+    breaker_note(breaker, run, &verdict, batch_steady_ms(batch));
     if (!breaker_is_open(breaker)) {
         timer_cancel(&queue->probe_timer);
     } else if (!timer_is_set(&queue->probe_timer)) {

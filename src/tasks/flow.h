@@ -12,7 +12,7 @@ struct entry *flow_next(struct batch *batch, const struct queue *queue);
 void flow_note_start(const struct batch *batch, struct queue *queue);
 
 /* Takes in how a call of the handler ended, and gives the verdict that its tasks should get. */
-struct verdict flow_note_call(struct batch *batch, struct queue *queue, int64_t task_number,
+struct verdict flow_note_call(struct batch *batch, struct queue *queue, const struct run *run,
                               struct verdict verdict);
 
 /* Once the queue has been dispatched: sets the timers for what holds back the rest. */

@@ -119,7 +119,7 @@ static void apply_run_report(struct batch *batch, void *command)
     struct verdict verdict = report->verdict;
     struct queue *queue = queue_find(tasks_of(batch), run->queue);
     if (queue && queue->settings->has_handler) {
-        verdict = flow_note_call(batch, queue, run->leases[0].task_number, verdict);
+        verdict = flow_note_call(batch, queue, run, verdict);
         queue_touch(batch, queue);
     }
     for (size_t i = 0; i < run->lease_count; i++) {

@@ -82,6 +82,19 @@ def test_a_dead_handler_costs_no_retries_and_is_found_again(
     assert "DEFERRED" in outcomes(jobs.get("4"))
 
 
+def test_a_dead_handler_costs_a_batch_no_retries(
+        server: Server, jobs: Queue, receiver: Receiver) -> None:
+    retry = {"max": 1, "backoff": "10ms", "max_backoff": "50ms"}
+    server.start(queues={"jobs": receiver.as_handler(batch=10, retry=retry)})
+    receiver.respond = lambda call: Answer(503)
+    jobs.post([{"key": "k"}] * 30).expect(200)
+    receiver.await_calls(6)
+    assert "FAILED" not in jobs.counts()
+
+    receiver.respond = lambda call: Answer()
+    jobs.await_counts(SUCCESS=30)
+
+
 def test_slow_and_dead_handlers_hold_up_no_other_queue(
         server: Server, jobs: Queue, receiver: Receiver) -> None:
     with reserve_port() as dead, reserve_port() as silent:
