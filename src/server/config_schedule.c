@@ -74,7 +74,8 @@ static const struct setting_type queue_type = { "the name of a queue", .read = r
 static const struct setting_type payload_type = { "any value", .read = read_payload };
 static const struct setting_type key_type = { "text of up to 255 bytes", .read = read_key };
 static const struct setting_type missed_type = { "once, all or skip", .read = read_missed };
-static const struct setting_type overlap_type = { "skip, queue or replace", .read = read_overlap };
+static const struct setting_type overlap_type = { "skip, queue, replace or allow",
+                                                  .read = read_overlap };
 
 #define SPEC(member) offsetof(struct schedule_spec, member)
 

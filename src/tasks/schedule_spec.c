@@ -6,7 +6,7 @@ enum {
 };
 
 const char *const missed_policy_names[] = { "once", "all", "skip", NULL };
-const char *const overlap_policy_names[] = { "skip", "queue", "replace", NULL };
+const char *const overlap_policy_names[] = { "skip", "queue", "replace", "allow", NULL };
 
 bool schedule_spec_settle(struct schedule_spec *spec, const struct zone_source *zones,
                           struct timing *timing, struct objection *objection)
@@ -16,6 +16,9 @@ bool schedule_spec_settle(struct schedule_spec *spec, const struct zone_source *
         return false;
     if (timing_next_ms(timing, 0) == CRON_NEVER)
         return objection_set(objection, "cron", "it can never fire, since there is no such time");
+    if (spec->overlap == OVERLAP_ALLOW && spec->key)
+        return objection_set(objection, "key",
+                             "tasks of one key never run at once, but overlap is allow");
     if (strlen(spec->payload) * (size_t)spec->shards > SCHEDULE_PAYLOAD_BYTES_MAX)
         return objection_set(objection, "payload",
                              "with a copy for each shard, it may be at most %zu bytes of JSON",

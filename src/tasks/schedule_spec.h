@@ -24,6 +24,7 @@ enum overlap_policy {
     OVERLAP_SKIP,
     OVERLAP_QUEUE,
     OVERLAP_REPLACE,
+    OVERLAP_ALLOW,
 };
 
 /* Each in its enum's order, then NULL. */

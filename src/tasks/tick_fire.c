@@ -7,7 +7,7 @@
  * one before it, even for one that was cancelled and has not stopped yet. */
 static const char *key_of(struct batch *batch, const struct schedule *schedule, int64_t index)
 {
-    if (schedule->spec.key)
+    if (schedule->spec.key || schedule->spec.overlap == OVERLAP_ALLOW)
         return schedule->spec.key;
     return arena_printf(&batch->arena, "schedule/%s/%" G_GINT64_FORMAT, schedule->name, index);
 }

@@ -216,7 +216,8 @@ def test_a_payload_in_the_file_becomes_json(server: Server) -> None:
     ({"every": "1ms"}, "'every'"),
     ({"every": "1h", "queue": "@oncall"}, "'queue'"),
     ({"every": "1h", "missed": "never"}, "once, all, skip"),
-    ({"every": "1h", "overlap": "allow"}, "skip, queue, replace"),
+    ({"every": "1h", "overlap": "never"}, "skip, queue, replace, allow"),
+    ({"every": "1h", "overlap": "allow", "key": "k"}, "'key'"),
     ({"every": "1h", "shards": 0}, "'shards'"),
     ({"every": "1h", "shards": 1000, "payload": "x" * 2000}, "at most 1048 bytes"),
 ])
@@ -225,6 +226,12 @@ def test_a_bad_schedule_is_refused_with_its_cause(shared_server: Server, fields:
     bad = Schedule(shared_server, "bad")
     assert cause in bad.ask("PUT", {"queue": "jobs", **fields}).expect_problem(400, "INVALID_FIELD")
     bad.ask("GET").expect_problem(404)
+
+
+def test_overlap_allow_runs_ticks_side_by_side(server: Server, jobs: Queue) -> None:
+    server.start(schedules={"beat": {"every": "100ms", "queue": "jobs", "overlap": "allow"}})
+    assert len({jobs.take()["tick"] for _ in range(3)}) == 3
+    assert jobs.counts()["RUNNING"] == 3
 
 
 def test_a_bad_backfill_makes_nothing(shared_server: Server) -> None:

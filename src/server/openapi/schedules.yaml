@@ -17,7 +17,7 @@ components:
         max_retries: {type: integer, minimum: 0, maximum: 1000000}
         shards: {type: integer, minimum: 1, maximum: 1000, default: 1}
         missed: {type: string, enum: [once, all, skip], default: once}
-        overlap: {type: string, enum: [skip, queue, replace], default: skip}
+        overlap: {type: string, enum: [skip, queue, replace, allow], default: skip}
         jitter: {$ref: '#/components/schemas/Duration', description: Up to 1d.}
 
     Schedule:
