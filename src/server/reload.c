@@ -71,7 +71,11 @@ static void on_answer(struct request *request)
 static void read_file(void *context)
 {
     struct reload *reload = context;
-    reload->config = config_load(reload->server->config_path, &reload->error);
+    if (reload->server->config_path)
+        reload->config = config_load(reload->server->config_path, &reload->error);
+    else
+        error_set(&reload->error,
+                  "the server has no file to read: it was started without --config");
 }
 
 /* Clients know the listener by its scheme, and none must be led to send a token in the clear. */

@@ -80,3 +80,10 @@ def test_rules_and_channels_are_reloaded(server: Server, receiver: Receiver) -> 
            channels={"ops": {"webhook": {"url": receiver.url}}})
     server.request("POST", "/v1/events", {"message": "open"}).expect(202)
     assert receiver.await_calls(1)[0].json["alerts"][0]["rule"] == "door"
+
+
+def test_a_server_without_a_file_says_so(server: Server) -> None:
+    option = server.command.index("--config")
+    del server.command[option:option + 2]
+    server.start()
+    assert "without --config" in server.request("POST", "/v1/reload").expect_problem(422)
