@@ -33,6 +33,15 @@ const char *invocation_value(const struct invocation *invocation, const char *fi
     return value ? value->text : NULL;
 }
 
+void invocation_set_text(struct invocation *invocation, const char *field, const char *text)
+{
+    g_autoptr(GString) json = g_string_new(NULL);
+    json_put_text(json, NULL, text);
+    invocation->values[find_value(invocation, field) - invocation->values] =
+        (struct argument_value){ arena_text(&invocation->arena, text),
+                                 arena_text(&invocation->arena, json->str) };
+}
+
 static void add_parameter(GString *query, const char *name, const char *value)
 {
     g_string_append_printf(query, "%c%s=", query->len > 0 ? '&' : '?', name);
@@ -130,6 +139,13 @@ const char *invocation_next(struct invocation *invocation, const struct json *an
 {
     const struct json *next = view_find(answer, "next");
     return next ? arena_text(&invocation->arena, next->string.data) : NULL;
+}
+
+int64_t invocation_count(const struct json *answer, const char *member)
+{
+    const struct json *value = view_find(answer, member);
+    int64_t count = 0;
+    return value && json_get_integer(value, &count) ? CLAMP(count, 0, INT32_MAX) : 0;
 }
 
 void invocation_show(const struct invocation *invocation, const struct json *answer)

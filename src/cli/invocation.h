@@ -21,6 +21,9 @@ int invocation_run(struct invocation *invocation);
 /* NULL if that argument was not given. */
 const char *invocation_value(const struct invocation *invocation, const char *field);
 
+/* Replaces an argument's text for the requests that follow. */
+void invocation_set_text(struct invocation *invocation, const char *field, const char *text);
+
 struct step {
     const char *method;
     const char *path;
@@ -34,5 +37,8 @@ const struct json *invocation_ask(struct invocation *invocation, struct step ste
 
 /* The answer's `next`, which lasts as long as the invocation; NULL after the last step. */
 const char *invocation_next(struct invocation *invocation, const struct json *answer);
+
+/* The answer's count of that name; 0 if it has none. */
+int64_t invocation_count(const struct json *answer, const char *member);
 
 void invocation_show(const struct invocation *invocation, const struct json *answer);

@@ -1,6 +1,11 @@
 /* detent schedule */
-#include "cli/action.h"
 #include "cli/commands.h"
+#include "cli/invocation.h"
+#include "tasks/schedule_requests.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 static const struct item schedule_record[] = {
     { "schedule", "name" },
@@ -43,6 +48,30 @@ static const struct item tick_columns[] = {
     { "missed until", "until", FORM_TIME },
     { 0 },
 };
+
+static int backfill(struct invocation *invocation)
+{
+    const struct action *action = invocation->action;
+    const struct step step = { action->method, action->path, .limit = BACKFILL_TICKS_MAX };
+    int64_t tick_count = 0;
+    int64_t fired_count = 0;
+    for (const struct json *answer; (answer = invocation_ask(invocation, step));) {
+        tick_count += invocation_count(answer, "ticks");
+        fired_count += invocation_count(answer, "created");
+        const char *next = invocation_next(invocation, answer);
+        if (!next)
+            break;
+        invocation_set_text(invocation, "from", next);
+    }
+    if (invocation->exit_status == EXIT_SUCCESS && invocation->is_json)
+        printf("{\"ticks\":%" PRId64 ",\"created\":%" PRId64 "}\n", tick_count, fired_count);
+    else if (invocation->exit_status == EXIT_SUCCESS)
+        printf("Fired %" PRId64 " of the range's %" PRId64 " ticks.\n", fired_count, tick_count);
+    else if (tick_count > 0)
+        cli_tell("it fired %" PRId64 " ticks before that; go on with --from %s", fired_count,
+                 invocation_value(invocation, "from"));
+    return invocation->exit_status;
+}
 
 static const struct action actions[] = {
     {
@@ -148,7 +177,7 @@ static const struct action actions[] = {
         .method = "POST",
         .path = "/v1/schedules/{name}/backfill",
         .is_repeatable = true,
-        .sentence = "Fired {created} of the range's {ticks} ticks.",
+        .run = backfill,
     },
     {
         .name = "ticks",

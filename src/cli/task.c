@@ -73,10 +73,7 @@ static int change_tasks(struct invocation *invocation, const char *bulk_path, co
     struct step step = { "POST", bulk_path };
     do {
         const struct json *answer = invocation_ask(invocation, step);
-        const struct json *count = answer ? view_find(answer, "count") : NULL;
-        int64_t step_count = 0;
-        if (count && json_get_integer(count, &step_count))
-            total_count += CLAMP(step_count, 0, INT32_MAX);
+        total_count += answer ? invocation_count(answer, "count") : 0;
         step.before = answer ? invocation_next(invocation, answer) : NULL;
     } while (step.before);
 

@@ -176,11 +176,23 @@ static bool read_range(struct call *call, struct schedule_request *ask)
                                                          "Field 'to' must not be before 'from'."));
 }
 
+static bool read_step(struct call *call, struct schedule_request *ask)
+{
+    const char *text = query_get(call, "limit");
+    guint64 limit = 0;
+    if (text && !g_ascii_string_to_unsigned(text, 10, 1, BACKFILL_TICKS_MAX, &limit, NULL))
+        return answer_problem(&call->answer, &problem_invalid_field,
+                              "Parameter 'limit' must be an integer from 1 to %d.",
+                              BACKFILL_TICKS_MAX);
+    ask->step_ticks_max = limit;
+    return true;
+}
+
 static void backfill_schedule(struct call *call)
 {
     struct schedule_request *ask = request_new(call);
     ask->request.weight_bytes = BACKFILL_BYTES_MAX;
-    submit_if(call_admit_new_work(call) && read_range(call, ask), call, ask,
+    submit_if(call_admit_new_work(call) && read_range(call, ask) && read_step(call, ask), call, ask,
               &schedule_backfill_command);
 }
 
@@ -255,7 +267,7 @@ const struct route schedule_routes[] = {
     { METHOD_POST, "/v1/schedules/{name}/pause", SCOPE_ADMIN, pause_schedule },
     { METHOD_POST, "/v1/schedules/{name}/resume", SCOPE_ADMIN, resume_schedule },
     { METHOD_POST, "/v1/schedules/{name}/run", SCOPE_ADMIN, run_schedule },
-    { METHOD_POST, "/v1/schedules/{name}/backfill", SCOPE_ADMIN, backfill_schedule },
+    { METHOD_POST, "/v1/schedules/{name}/backfill", SCOPE_ADMIN, backfill_schedule, { "limit" } },
     { METHOD_GET,
       "/v1/schedules/{name}/ticks",
       SCOPE_READ,

@@ -38,29 +38,37 @@ struct filling {
     size_t tick_count;
 };
 
-static size_t count_unfired(struct batch *batch, const struct filling *filling)
+static size_t count_unfired(struct batch *batch, const struct filling *filling, size_t tick_count)
 {
     size_t count = 0;
-    for (size_t i = 0; i < filling->tick_count; i++)
+    for (size_t i = 0; i < tick_count; i++)
         count += tick_find(batch, filling->ask->name, filling->ticks_ms[i]) == NULL;
     return count;
 }
 
 static void fetch_filling(struct batch *batch, void *command)
 {
-    count_unfired(batch, command);
+    const struct filling *filling = command;
+    count_unfired(batch, filling, filling->tick_count);
 }
 
+/* Finds how many of the range's ticks this request takes, or refuses it. */
 static bool require_fit(struct batch *batch, const struct filling *filling,
-                        const struct schedule *schedule)
+                        const struct schedule *schedule, size_t *count)
 {
     size_t count_max =
         MIN(BACKFILL_TICKS_MAX, BACKFILL_BYTES_MAX / schedule_spec_weight_bytes(&schedule->spec));
-    if (filling->tick_count > count_max)
+    *count = MIN(filling->tick_count, count_max);
+    if (filling->ask->step_ticks_max > 0) {
+        *count = MIN(*count, filling->ask->step_ticks_max);
+    } else if (filling->tick_count > count_max) {
         batch_refuse(batch, &filling->ask->request, &problem_too_large,
-                     "One request can backfill %zu ticks of this schedule, which is up to %s.",
+                     "One request can backfill %zu ticks of this schedule, which is up to %s. "
+                     "With the parameter 'limit', it takes a longer range in steps.",
                      count_max, timestamp_format(filling->ticks_ms[count_max - 1]).text);
-    return filling->tick_count <= count_max;
+        return false;
+    }
+    return true;
 }
 
 static void apply_filling(struct batch *batch, void *command)
@@ -68,19 +76,23 @@ static void apply_filling(struct batch *batch, void *command)
     const struct filling *filling = command;
     struct schedule_request *ask = filling->ask;
     const struct schedule *schedule = schedule_require(batch, &ask->request, ask->name);
-    size_t new_count = count_unfired(batch, filling);
-    if (!schedule || !require_fit(batch, filling, schedule) ||
-        !tasks_require_room(batch, &ask->request, new_count * (size_t)schedule->spec.shards))
+    size_t count = 0;
+    if (!schedule || !require_fit(batch, filling, schedule, &count))
+        return;
+    size_t new_count = count_unfired(batch, filling, count);
+    if (!tasks_require_room(batch, &ask->request, new_count * (size_t)schedule->spec.shards))
         return;
 
-    for (size_t i = 0; i < filling->tick_count; i++)
+    for (size_t i = 0; i < count; i++)
         if (!tick_find(batch, ask->name, filling->ticks_ms[i]))
             tick_fire(batch, schedule, TICK_BACKFILL, filling->ticks_ms[i], batch->now_ms);
 
     GString *out = batch_answer(batch, &ask->request, STATUS_OK);
     json_begin_object(out, NULL);
-    json_put_integer(out, "ticks", (int64_t)filling->tick_count);
+    json_put_integer(out, "ticks", (int64_t)count);
     json_put_integer(out, "created", (int64_t)new_count);
+    if (count < filling->tick_count)
+        json_put_time(out, "next", filling->ticks_ms[count]);
     json_end_object(out);
 }
 

@@ -23,6 +23,7 @@ struct schedule_request {
     /* For schedule_backfill_command. Both ends are part of the range. */
     int64_t from_ms;
     int64_t to_ms;
+    size_t step_ticks_max; /* of a longer range; 0 to refuse one that does not fit in a request */
 };
 extern const struct command_type schedule_put_command;
 extern const struct command_type schedule_get_command;

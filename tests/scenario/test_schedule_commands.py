@@ -54,3 +54,18 @@ def test_ticks_are_run_backfilled_and_listed(server: Server, shell: Shell, jobs:
     (row,) = shell.table("schedule ticks yearly --status failed")
     assert (row["CAUSE"], row["FAILED"], row["FIRST TASK"]) == ("manual", "1", task_id)
     assert shell.output("task cancel jobs --schedule yearly") == "Cancelled 3 tasks.\n"
+
+
+def test_a_long_backfill_goes_in_steps_and_says_where_it_broke_off(
+        server: Server, shell: Shell, jobs: Queue) -> None:
+    server.start(limits={"backlog": 1100})
+    shell.output("schedule set hourly --queue jobs --every 1h")
+    shell.output("schedule pause hourly")
+    backfill = "schedule backfill hourly --from 2020-01-01 --to '2020-02-29 23:00'"
+    assert ("fired 1000 ticks before that; go on with --from 2020-02-11T16:00:00.000Z"
+            in shell.refusal(4, backfill))
+
+    server.configure()
+    shell.output("reload")
+    assert shell.json(backfill) == {"ticks": 1440, "created": 440}
+    assert jobs.counts() == {"PENDING": 1440}

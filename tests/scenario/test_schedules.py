@@ -245,6 +245,16 @@ def test_a_bad_backfill_makes_nothing(shared_server: Server) -> None:
     assert "backfill" not in {tick["cause"] for tick in hourly.ticks()}
 
 
+def test_a_backfill_with_a_limit_names_the_rest(shared_server: Server) -> None:
+    daily = Schedule(shared_server, "stepwise")
+    daily.create(every="1d")
+    days = {"from": "2020-01-01T00:00:00Z", "to": "2020-01-03T00:00:00Z"}
+    assert "'limit'" in daily.post("backfill?limit=0", days).expect_problem(400)
+    assert daily.post("backfill?limit=2", days).expect(200) == {
+        "ticks": 2, "created": 2, "next": "2020-01-03T00:00:00.000Z"}
+    assert daily.post("backfill?limit=3", days).expect(200) == {"ticks": 3, "created": 1}
+
+
 def test_a_client_previews_an_expression(shared_server: Server) -> None:
     def preview(**fields: object) -> Reply:
         fields["after"] = "2030-01-01T00:00:00Z"

@@ -158,9 +158,16 @@ paths:
     post:
       operationId: backfillSchedule
       summary: Fire the ticks of a past range that have made no tasks
-      description: 413 if the range has more than 1,000 ticks, or fewer of a large schedule.
+      description: >-
+        One request takes up to 1,000 ticks, or fewer of a large schedule. Without `limit`, a longer
+        range gets 413.
       tags: [Schedules]
       security: [token: [admin]]
+      parameters:
+        - name: limit
+          in: query
+          description: Take only so many of the range's first ticks, and name the `next`.
+          schema: {type: integer, minimum: 1, maximum: 1000}
       requestBody:
         required: true
         content:
@@ -173,13 +180,16 @@ paths:
                 to: {<<: *given_time, description: Part of the range too. Now at the latest.}
       responses:
         200:
-          description: How many ticks the range has, and how many of them this request fired.
+          description: How many ticks this request took, and how many of them it fired.
           content:
             application/json:
               schema:
                 type: object
                 required: [ticks, created]
-                properties: {ticks: *count, created: *count}
+                properties:
+                  ticks: *count
+                  created: *count
+                  next: {<<: *time, description: The `from` of the range's rest.}
         404: *not_found
         409: *conflict
         default: *problem
