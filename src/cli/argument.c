@@ -33,11 +33,10 @@ static bool read_integer(GString *json, const char *text, GError **error)
     return true;
 }
 
-static bool parse_time(const char *text, int64_t *time_ms)
+bool argument_parse_time(const char *text, GTimeZone *zone, int64_t *time_ms, GError **error)
 {
     static const char *const endings[] = { "", ":00", "T00:00:00" };
 
-    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
     if (g_ascii_string_to_signed(text, 10, 0, TIMESTAMP_MS_MAX, time_ms, NULL))
         return true;
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
@@ -45,17 +44,16 @@ static bool parse_time(const char *text, int64_t *time_ms)
         if (timestamp_parse(whole, zone, time_ms))
             return true;
     }
-    return false;
+    return error_set(error, "'%s' is not a time such as '2030-01-31 09:00' or 2030-01-31T09:00:00Z",
+                     text);
 }
 
 static bool read_time(struct arena *arena, const char **text, GError **error)
 {
     int64_t time_ms = 0;
-    if (!parse_time(*text, &time_ms))
-        return error_set(error,
-                         "'%s' is not a time such as '2030-01-31 09:00' or "
-                         "2030-01-31T09:00:00Z",
-                         *text);
+    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    if (!argument_parse_time(*text, zone, &time_ms, error))
+        return false;
     *text = arena_text(arena, timestamp_format(time_ms).text);
     return true;
 }

@@ -36,6 +36,9 @@ bool argument_is_option(const struct argument *argument);
 /* "QUEUE", or "--run-at". */
 const char *argument_name(struct arena *arena, const struct argument *argument);
 
+/* A time as a person types it. One without an offset is in `zone`. */
+bool argument_parse_time(const char *text, GTimeZone *zone, int64_t *time_ms, GError **error);
+
 struct argument_value {
     const char *text; /* for a path or a query, still unescaped */
     const char *json;

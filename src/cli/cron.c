@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/timestamp.h"
 #include "base/zone.h"
+#include "cli/argument.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
 
@@ -35,11 +36,10 @@ static bool read_cron(const char *text, const char *dialect_name, struct cron *c
 static bool read_after(const char *text, struct question *question, GError **error)
 {
     question->after_ms = g_get_real_time() / 1000;
-    return !text ||
-           g_ascii_string_to_signed(text, 10, 0, TIMESTAMP_MS_MAX, &question->after_ms, NULL) ||
-           timestamp_parse(text, question->zone, &question->after_ms) ||
-           error_set(error, "--after must be a time such as 2030-01-31T09:00:00Z, or milliseconds "
-                            "since 1970");
+    if (!text || argument_parse_time(text, question->zone, &question->after_ms, error))
+        return true;
+    g_prefix_error(error, "--after: ");
+    return false;
 }
 
 static bool check_count(int count, GError **error)
@@ -117,9 +117,9 @@ int command_cron(int argc, char **argv)
     g_autoptr(GTimeZone) zone = zone_name ? zone_open(zone_name, &error) : g_time_zone_new_local();
     question.zone = zone;
     question.zone_name = zone_name;
-    if (!zone || !read_cron(argv[1], dialect, &question.cron, &error) ||
+    if (error || !read_cron(argv[1], dialect, &question.cron, &error) ||
         !read_after(after, &question, &error) || !check_count(question.count, &error))
-        return cli_fail(error);
+        return cli_refuse_usage(error->message);
 
     if (isatty(STDOUT_FILENO))
         print_for_a_person(&question);

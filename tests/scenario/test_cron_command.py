@@ -18,6 +18,12 @@ def test_the_zone_is_the_hosts_unless_one_is_given(server: Server) -> None:
     assert server.run("cron", "@daily", "--count", 1, *AFTER).stdout == "2030-01-01T05:00:00.000Z\n"
 
 
+@pytest.mark.parametrize("after", ["2030-01-02", "2030-01-02 02:59"])
+def test_a_time_without_an_offset_is_in_the_expressions_zone(server: Server, after: str) -> None:
+    result = server.run("cron", "0 3 * * *", "--tz=Asia/Shanghai", "--count=1", "--after", after)
+    assert result.stdout == "2030-01-01T19:00:00.000Z\n"
+
+
 def test_a_schedule_that_has_ended_prints_nothing(server: Server) -> None:
     result = server.run("cron", "0 0 0 1 1 ? 2029", *AFTER)
     assert (result.returncode, result.stdout) == (0, "")
@@ -34,5 +40,5 @@ def test_a_schedule_that_has_ended_prints_nothing(server: Server) -> None:
 def test_what_is_invalid_is_refused_with_its_cause(server: Server, arguments: list[str],
                                                    cause: str) -> None:
     result = server.run("cron", *arguments)
-    assert (result.returncode, result.stdout) == (1, "")
+    assert (result.returncode, result.stdout) == (2, "")
     assert cause in result.stderr
