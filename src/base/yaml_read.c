@@ -64,6 +64,26 @@ static bool is_indented_with_tab(struct bytes text, size_t line)
     return offset < text.length && text.data[offset] == '\t';
 }
 
+/* The character with which the parser could begin no value, as in the cron expressions "@daily"
+ * and "* * * * *"; otherwise NUL. */
+static char mark_that_needs_quotes(const struct reader *reader)
+{
+    const yaml_parser_t *parser = &reader->parser;
+    if (parser->error != YAML_SCANNER_ERROR)
+        return '\0';
+
+    /* The parser counts characters, and each has one byte that is no continuation. */
+    struct bytes text = text_skip_byte_order_mark(reader->text);
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        char byte = text.data[i];
+        if ((byte & 0xC0) != 0x80 && count++ == parser->context_mark.index &&
+            (byte == '*' || byte == '@'))
+            return byte;
+    }
+    return '\0';
+}
+
 static bool refuse_syntax(const struct reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
@@ -76,6 +96,12 @@ static bool refuse_syntax(const struct reader *reader)
     if (parser->error == YAML_SCANNER_ERROR && is_indented_with_tab(reader->text, line))
         return error_set(reader->error, "%s:%zu: not valid YAML: indent with spaces, not tabs",
                          reader->path, line);
+
+    char mark = mark_that_needs_quotes(reader);
+    if (mark)
+        return error_set(reader->error,
+                         "%s:%zu: not valid YAML: put quotes around a value that starts with %c",
+                         reader->path, line, mark);
 
     size_t context_line = parser->context_mark.line + 1;
     if (!parser->context || context_line == line)

@@ -65,6 +65,10 @@ static void test_faults_are_named_with_their_line(void)
     assert_refused("a: 1\nb: caf\xE9\nc: 2\n", "f:2: not UTF-8*");
     assert_refused("a: [1,\nb: 2\nc: 3\n", "f:3: not valid YAML*starts on line 1");
     assert_refused("a:\n\tb: 1\n", "f:2: not valid YAML*tab*");
+    assert_refused("\u00e9: 1\ncron: */5 * * * *\n", "f:2: not valid YAML: put quotes around*");
+    assert_refused("\xEF\xBB\xBF"
+                   "a: 1\r\nb: {cron: @daily}\r\n",
+                   "f:2: *quotes*starts with @");
     assert_refused("a: !env HOME\n", "f:1: a: tags are not supported*");
     assert_refused("a: *nowhere\n", "f:1: a: the alias names no earlier anchor*");
     assert_refused("a:\n  <<: text\n", "f:2: a: << takes a mapping*");
