@@ -1,52 +1,81 @@
-"""Measures Detent beside beanstalkd, with a sync before every acknowledgement on both sides."""
+"""Measures Detent's tasks beside beanstalkd, and its detection beside SEC."""
 
 import argparse
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from bench import report
-from bench.rows import FULL, QUICK, ROWS, Row, Scale
+from bench.detection import LOG_ROWS, LogRow, Side
+from bench.logs import Log, write_log
+from bench.rows import FULL, QUICK, ROWS, Figure, Row, Scale
 from bench.servers import BEANSTALKD, DETENT, Product
 from bench.stores import Stores
 from scripts.detent import BINARY, Failure
 
+NAMES = [*ROWS, *LOG_ROWS]
+
+T = TypeVar("T")
+
+
+def take_turns(play: Callable[[T], list[float]], own: T, peer: T, figures: list[Figure],
+               round_count: int) -> None:
+    """A machine's speed drifts, so the sides take turns, also at going first."""
+    rounds: dict[T, list[list[float]]] = {own: [], peer: []}
+    order = [own, peer]
+    for _ in range(round_count):
+        for side in order:
+            rounds[side].append(play(side))
+        order.reverse()
+    for figure, own_values, peer_values in zip(figures, zip(*rounds[own]), zip(*rounds[peer])):
+        report.print_figure(figure, own_values, peer_values)
+
 
 def measure(row: Row, sides: dict[Product, Stores], scale: Scale) -> None:
-    """A machine's speed drifts, so the sides take turns, also at going first."""
-    rounds: dict[Product, list[list[float]]] = {product: [] for product in sides}
-    order = list(sides)
-    for _ in range(scale.rounds if row.is_timed else 1):
-        for product in order:
-            rounds[product].append(row.play(product, sides[product], scale))
-        order.reverse()
-    for figure, own, peer in zip(row.figures, zip(*rounds[DETENT]), zip(*rounds[BEANSTALKD])):
-        report.print_figure(figure, own, peer)
+    take_turns(lambda product: row.play(product, sides[product], scale), DETENT, BEANSTALKD,
+               row.figures, scale.rounds if row.is_timed else 1)
 
 
-def run(rows: list[Row], scale: Scale) -> None:
+def measure_log(row: LogRow, log: Log, scale: Scale) -> None:
+    def play(side: Side) -> list[float]:
+        with TemporaryDirectory(dir=log.path.parent) as folder:
+            return [side.lines_a_second(log, Path(folder))]
+
+    report.print_sides(row.own.name, row.peer.name)
+    take_turns(play, row.own, row.peer, [row.figure], scale.rounds)
+
+
+def run(names: list[str], scale: Scale) -> None:
+    report.print_head(scale)
     # Not in the system's temporary folder: that may be in memory, where a sync costs nothing.
     with TemporaryDirectory(prefix="bench-", dir=BINARY.parent) as folder:
-        sides = {product: Stores(product, Path(folder), scale.waiting_tasks)
-                 for product in (DETENT, BEANSTALKD)}
-        report.print_head(DETENT.name, BEANSTALKD.name, scale)
-        for row in rows:
-            measure(row, sides, scale)
+        if rows := [ROWS[name] for name in names if name in ROWS]:
+            sides = {product: Stores(product, Path(folder), scale.waiting_tasks)
+                     for product in (DETENT, BEANSTALKD)}
+            report.print_sides(DETENT.name, BEANSTALKD.name)
+            for row in rows:
+                measure(row, sides, scale)
+        if log_rows := [LOG_ROWS[name] for name in names if name in LOG_ROWS]:
+            log = write_log(Path(folder, "host.log"), scale.log_lines)
+            for log_row in log_rows:
+                measure_log(log_row, log, scale)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", default=list(ROWS),
-                        help=f"any of {', '.join(ROWS)}; all by default")
+    parser.add_argument("rows", nargs="*", metavar="ROW", default=NAMES,
+                        help=f"any of {', '.join(NAMES)}; all by default")
     parser.add_argument("--quick", action="store_true", help="one small round, as a check")
     arguments = parser.parse_args()
-    if unknown := [name for name in arguments.rows if name not in ROWS]:
-        parser.error(f"there is no row '{unknown[0]}'; there are {', '.join(ROWS)}")
+    if unknown := [name for name in arguments.rows if name not in NAMES]:
+        parser.error(f"there is no row '{unknown[0]}'; there are {', '.join(NAMES)}")
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        run([ROWS[name] for name in arguments.rows], QUICK if arguments.quick else FULL)
+        run(arguments.rows, QUICK if arguments.quick else FULL)
     except (Failure, OSError) as failure:
         sys.exit(f"bench: {failure}")
     except KeyboardInterrupt:

@@ -10,11 +10,15 @@ from bench.rows import Figure, Scale
 LINE = "{:<41} {:>28} {:>28} {:>7}  {}"
 
 
-def print_head(own_name: str, peer_name: str, scale: Scale) -> None:
+def print_head(scale: Scale) -> None:
     print(f"{len(os.sched_getaffinity(0))} cores, {CONNECTIONS} connections, "
-          f"{scale.waiting_tasks:,} tasks waiting in a full store, rounds: {scale.rounds}.")
-    print(f"Medians (lowest to highest). A ratio above 1 means that {own_name} is better.\n")
-    print(LINE.format("", own_name, peer_name, "ratio", "target"), flush=True)
+          f"{scale.waiting_tasks:,} tasks waiting in a full store, {scale.log_lines:,} log lines, "
+          f"rounds: {scale.rounds}.")
+    print("Medians (lowest to highest). A ratio above 1 means that the left side is better.")
+
+
+def print_sides(own_name: str, peer_name: str) -> None:
+    print("\n" + LINE.format("", own_name, peer_name, "ratio", "target"), flush=True)
 
 
 def summary(values: Sequence[float], decimals: int) -> str:
@@ -29,7 +33,7 @@ def print_figure(figure: Figure, own: Sequence[float], peer: Sequence[float]) ->
         ratio = 1 / ratio
     verdict = ""
     if figure.target:
-        verdict = f"{figure.target:g}x, {'met' if ratio >= figure.target else 'missed'}"
+        verdict = f"{figure.target:.2g}x, {'met' if ratio >= figure.target else 'missed'}"
     line = LINE.format(figure.label, summary(own, figure.decimals), summary(peer, figure.decimals),
                        f"{ratio:.2f}x", verdict)
     print(line.rstrip(), flush=True)

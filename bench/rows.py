@@ -18,10 +18,13 @@ class Scale:
     creates: int  # in each round
     create_seconds: int  # after which the round of a product that defers no work may end
     due_tasks: int
+    log_lines: int
 
 
-FULL = Scale(rounds=3, waiting_tasks=1_000_000, creates=300_000, create_seconds=4, due_tasks=4_000)
-QUICK = Scale(rounds=1, waiting_tasks=20_000, creates=20_000, create_seconds=1, due_tasks=500)
+FULL = Scale(rounds=3, waiting_tasks=1_000_000, creates=300_000, create_seconds=4, due_tasks=4_000,
+             log_lines=1_000_000)
+QUICK = Scale(rounds=1, waiting_tasks=20_000, creates=20_000, create_seconds=1, due_tasks=500,
+              log_lines=50_000)
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,14 @@ tools=
 case "${1-}" in
 build) needed=$build ;;
 demo) needed="$build python3" ;;
-bench) needed="$build python3 beanstalkd" ;;
+bench)
+    needed="$build python3 beanstalkd perl"
+    tools=sec
+    ;;
 test)
     needed="$build python3 python3-pytest python3-pytest-xdist python3-jsonschema openssl
-        python3-aiosmtpd"
-    tools='promtool|prometheus'
+        python3-aiosmtpd perl"
+    tools='sec promtool|prometheus'
     ;;
 lint) needed="$build python3 clang-format clang-tidy flake8 mypy shellcheck" ;;
 format) needed=clang-format ;;

@@ -5,12 +5,15 @@ from dataclasses import replace
 import pytest
 
 from bench import load, report
+from bench.detection import MANY_RULES, ONE_RULE, SEC
+from bench.logs import write_log
 from bench.rows import ROWS, Figure, Scale
 from bench.servers import DETENT
 from bench.stores import Stores
 from scripts.detent import Failure
 
-TINY = Scale(rounds=1, waiting_tasks=2500, creates=500, create_seconds=1, due_tasks=100)
+TINY = Scale(rounds=1, waiting_tasks=2500, creates=500, create_seconds=1, due_tasks=100,
+             log_lines=2000)
 
 
 @pytest.mark.parametrize("name", ROWS)
@@ -18,6 +21,19 @@ def test_a_row_gives_a_value_for_each_of_its_figures(tmp_path, name):
     row = ROWS[name]
     values = row.play(DETENT, Stores(DETENT, tmp_path, TINY.waiting_tasks), TINY)
     assert len(values) == len(row.figures)
+
+
+@pytest.mark.parametrize("side", [ONE_RULE, MANY_RULES, SEC], ids=["one", "many", "sec"])
+def test_each_side_finds_the_attackers_of_the_made_up_log(tmp_path, side):
+    log = write_log(tmp_path / "host.log", TINY.log_lines)
+    assert len(log.attackers) > 1
+    assert side.detect(log, tmp_path)[0] == log.attackers
+
+
+def test_a_side_that_finds_other_sources_gets_no_figure(tmp_path):
+    log = write_log(tmp_path / "host.log", TINY.log_lines)
+    with pytest.raises(Failure, match="missed 1 attackers"):
+        SEC.lines_a_second(replace(log, attackers=log.attackers | {"192.0.2.1"}), tmp_path)
 
 
 def test_a_refused_create_is_not_counted(tmp_path):
