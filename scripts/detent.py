@@ -79,7 +79,7 @@ class Detent:
         self.process.wait()
 
     def call(self, method: str, path: str, body: object = None) -> Any:
-        """The answer's JSON. Any status but 2xx is a Failure."""
+        """The answer's JSON. Any status but 2xx is a Failure. A body of bytes is log lines."""
         status, answer = self._request(method, path, body)
         if status // 100 != 2:
             raise Failure(f"{method} {path} was answered with {status}: {answer.decode()}")
@@ -89,9 +89,11 @@ class Detent:
         return HTTPConnection(urlsplit(self.url).netloc, timeout=PATIENCE_S)
 
     def _request(self, method: str, path: str, body: object = None) -> tuple[int, bytes]:
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
+        media_type = "text/plain" if isinstance(body, bytes) else "application/json"
+        content = body if body is None or isinstance(body, bytes) else json.dumps(body)
+        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": media_type}
         with closing(self._connect()) as connection:
-            connection.request(method, path, None if body is None else json.dumps(body), headers)
+            connection.request(method, path, content, headers)
             response = connection.getresponse()
             return response.status, response.read()
 

@@ -87,7 +87,7 @@ static void fetch_hits(struct batch *batch, void *command)
         rows_get(&batch->rows, &alert_table, unpack_integer(&in));
 
     for (struct unpack list = { .rest = hits->list }; hits->has_stages && list.rest.length > 0;) {
-        struct hit hit = hit_unpack(&list);
+        struct hit hit = hit_unpack(hits, &list);
         for (size_t i = 0; i < hit.stage_count; i++)
             find_row(batch, hits, hit.stages[i].window);
     }
@@ -206,7 +206,7 @@ static void apply_hits(struct batch *batch, void *command)
     struct counter counter = { open_window, record_news, &group };
 
     for (struct unpack list = { .rest = hits->list }; list.rest.length > 0;) {
-        struct hit hit = hit_unpack(&list);
+        struct hit hit = hit_unpack(hits, &list);
         counter_add(&counter, &hits->threshold, &hit);
     }
     g_hash_table_foreach(windows, close_window, batch);

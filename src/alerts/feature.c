@@ -1,6 +1,7 @@
 #include "alerts/feature.h"
 
 #include "alerts/alert.h"
+#include "alerts/bundle.h"
 #include "alerts/detect.h"
 #include "alerts/digest_collect.h"
 #include "alerts/digest_flush.h"
@@ -42,8 +43,9 @@ const struct feature alerts_feature = {
     .tables =
         (const struct table *const[]){ &input_mark_table, &idempotency_table, &window_table,
                                        &alert_table, &digest_table, &digest_entry_table, NULL },
-    .messages = (const struct message_type *const[]){ &hits_message, &digest_join_message,
-                                                      &digest_revise_message, NULL },
+    .messages =
+        (const struct message_type *const[]){ &hits_message, &bundle_message, &digest_join_message,
+                                              &digest_revise_message, NULL },
     .state_new = state_new,
     .state_free = g_free,
     .load = load,

@@ -41,11 +41,10 @@ void hits_pack_head(GString *out, const struct rule *rule, const GPtrArray *all_
     pack_text(out, group_fields);
 }
 
-void hit_pack(GString *out, const struct hit *hit)
+static void pack_all_but_event(GString *out, const struct hit *hit)
 {
     pack_integer(out, hit->time_ms);
     pack_integer(out, hit->weight);
-    pack_text(out, hit->event);
     pack_integer(out, hit->key);
     pack_integer(out, (int64_t)hit->stage_count);
     for (size_t i = 0; i < hit->stage_count; i++) {
@@ -55,12 +54,33 @@ void hit_pack(GString *out, const struct hit *hit)
     }
 }
 
-struct hit hit_unpack(struct unpack *list)
+void hit_pack(GString *out, const struct hit *hit)
+{
+    pack_text(out, hit->event);
+    pack_all_but_event(out, hit);
+}
+
+void hit_pack_shared(GString *out, const struct hit *hit, size_t event_offset)
+{
+    pack_integer(out, (int64_t)event_offset);
+    pack_all_but_event(out, hit);
+}
+
+static const char *unpack_event(struct bytes events, struct unpack *list)
+{
+    if (events.length == 0)
+        return unpack_text(list);
+    size_t offset = (size_t)unpack_integer(list);
+    unpack_require(list, offset < events.length);
+    return list->is_broken ? "" : events.data + offset;
+}
+
+struct hit hit_unpack(const struct hits *hits, struct unpack *list)
 {
     struct hit hit;
+    hit.event = unpack_event(hits->events, list);
     hit.time_ms = unpack_integer(list);
     hit.weight = unpack_integer(list);
-    hit.event = unpack_text(list);
     hit.key = unpack_integer(list);
 
     size_t stage_count = (size_t)unpack_integer(list);
@@ -86,5 +106,5 @@ void hits_decode(void *command, struct unpack *in)
 
     hits->list = in->rest;
     while (in->rest.length > 0)
-        hits->has_stages |= hit_unpack(in).stage_count > 0;
+        hits->has_stages |= hit_unpack(hits, in).stage_count > 0;
 }

@@ -13,8 +13,9 @@ struct hits {
     struct threshold threshold;
     struct bytes channels; /* their names, packed */
     const char *group_fields;
-    struct bytes list; /* for hit_unpack */
-    bool has_stages;   /* in any of its hits */
+    struct bytes list;   /* for hit_unpack */
+    struct bytes events; /* those of its bundle, if it came in one */
+    bool has_stages;     /* in any of its hits */
 };
 
 /* A message is this head, and then any number of hits. */
@@ -22,5 +23,8 @@ void hits_pack_head(GString *out, const struct rule *rule, const GPtrArray *all_
                     const char *group_fields);
 void hit_pack(GString *out, const struct hit *hit);
 
+/* For a hit whose event lies at that offset in `events`. */
+void hit_pack_shared(GString *out, const struct hit *hit, size_t event_offset);
+
 void hits_decode(void *command, struct unpack *in);
-struct hit hit_unpack(struct unpack *list);
+struct hit hit_unpack(const struct hits *hits, struct unpack *list);

@@ -1,6 +1,6 @@
 #include "alerts/ingest.h"
 
-#include "alerts/detect.h"
+#include "alerts/bundle.h"
 #include "alerts/event_store.h"
 #include "base/json_write.h"
 #include "devices/heartbeat.h"
@@ -14,7 +14,7 @@ static void send_hits(struct batch *batch, const GPtrArray *parcels)
 {
     for (guint i = 0; i < parcels->len; i++) {
         const struct parcel *parcel = parcels->pdata[i];
-        batch_send(batch, &hits_message, parcel->shard, pack_result(parcel->message));
+        batch_send(batch, &bundle_message, parcel->shard, pack_result(parcel->message));
     }
 }
 

@@ -1,6 +1,6 @@
 #include "alerts/intake.h"
 
-#include "alerts/hits.h"
+#include "alerts/bundle.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "events/sketch.h"
@@ -23,8 +23,7 @@ struct sorter {
     int64_t received_ms;
     size_t match_bytes_max;
     bool is_past_limit;
-    GHashTable *open_parcels; /* by subject */
-    GString *subject;         /* a rule's name, a line feed and a group */
+    GHashTable *open_bundles; /* by their groups' fields */
     struct sifter *sifter;
 };
 
@@ -35,22 +34,25 @@ static void parcel_free(void *data)
     g_free(parcel);
 }
 
-static struct parcel *ensure_parcel(struct sorter *sorter, const struct rule *rule,
-                                    const char *group_fields)
+static void post_bundle(void *group_fields, void *bundle, void *intake)
 {
-    g_string_append_c(g_string_assign(sorter->subject, rule->name), '\n');
-    g_string_append(sorter->subject, group_fields);
-    struct parcel *parcel = g_hash_table_lookup(sorter->open_parcels, sorter->subject->str);
-    if (parcel && parcel->message->len < PARCEL_BYTES_USUAL)
-        return parcel;
+    struct parcel *parcel = g_new(struct parcel, 1);
+    *parcel = (struct parcel){ shard_of(group_fields), g_string_new(NULL) };
+    bundle_finish(bundle, parcel->message);
+    g_ptr_array_add(((struct intake *)intake)->parcels, parcel);
+}
 
-    parcel = g_new(struct parcel, 1);
-    *parcel = (struct parcel){ shard_of_pair(rule->name, group_fields), g_string_new(NULL) };
-    hits_pack_head(parcel->message, rule, sorter->settings->channels, group_fields);
-    sorter->intake->parcel_bytes += parcel->message->len;
-    g_ptr_array_add(sorter->intake->parcels, parcel);
-    g_hash_table_replace(sorter->open_parcels, g_strdup(sorter->subject->str), parcel);
-    return parcel;
+static struct bundle *ensure_bundle(struct sorter *sorter, const char *group_fields)
+{
+    struct bundle *bundle = g_hash_table_lookup(sorter->open_bundles, group_fields);
+    if (bundle && bundle_bytes(bundle) < PARCEL_BYTES_USUAL)
+        return bundle;
+    if (bundle)
+        post_bundle((char *)group_fields, bundle, sorter->intake);
+
+    bundle = bundle_new(group_fields, sorter->settings->channels);
+    g_hash_table_replace(sorter->open_bundles, g_strdup(group_fields), bundle);
+    return bundle;
 }
 
 static void add_hit(const struct rule *rule, const char *group_fields, const struct hit *found,
@@ -65,10 +67,10 @@ static void add_hit(const struct rule *rule, const char *group_fields, const str
     struct hit hit = *found;
     hit.time_ms = CLAMP(hit.time_ms, 0, sorter->received_ms);
 
-    GString *message = ensure_parcel(sorter, rule, group_fields)->message;
-    size_t length_before = message->len;
-    hit_pack(message, &hit);
-    intake->parcel_bytes += message->len - length_before;
+    struct bundle *bundle = ensure_bundle(sorter, group_fields);
+    size_t bytes_before = bundle_bytes(bundle);
+    bundle_add(bundle, rule, &hit, intake->event_count);
+    intake->parcel_bytes += bundle_bytes(bundle) - bytes_before;
     intake->has_critical |= rule->severity == SEVERITY_CRITICAL;
 }
 
@@ -125,17 +127,15 @@ bool intake_init(struct intake *intake, struct bytes text, const struct event_or
         .devices = g_hash_table_new_full(hash_text, g_str_equal, g_free, NULL),
         .sketch = sketch_new(text.length),
     };
-    g_autoptr(GHashTable) open_parcels =
+    g_autoptr(GHashTable) open_bundles =
         g_hash_table_new_full(hash_text, g_str_equal, g_free, NULL);
-    g_autoptr(GString) subject = g_string_new(NULL);
     struct sorter sorter = {
         .intake = intake,
         .settings = settings,
         .received_ms = origin->received_ms,
         .match_bytes_max =
             origin->format == EVENT_FORMAT_RECORDS ? SIZE_MAX : INTAKE_MATCH_BYTES_MAX,
-        .open_parcels = open_parcels,
-        .subject = subject,
+        .open_bundles = open_bundles,
     };
     g_autoptr(sifter_t) sifter = sifter_new(settings->rule_index, add_hit, &sorter);
     sorter.sifter = sifter;
@@ -146,7 +146,9 @@ bool intake_init(struct intake *intake, struct bytes text, const struct event_or
     reading.decoders = settings->decoders;
 
     g_autoptr(GError) error = NULL;
-    if (!event_read_all(text, &reading, sort_event, &sorter, &error))
+    bool is_read = event_read_all(text, &reading, sort_event, &sorter, &error);
+    g_hash_table_foreach(open_bundles, post_bundle, intake);
+    if (!is_read)
         return answer_problem(answer,
                               sorter.is_past_limit ? &problem_too_large : &problem_invalid_event,
                               "No event of the body was taken: %s.", error->message);

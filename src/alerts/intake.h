@@ -8,12 +8,12 @@
 
 enum {
     INTAKE_EVENTS_MAX = 250000,
-    INTAKE_MATCH_BYTES_MAX = 128 * MIB, /* of events as JSON, once for each rule that they match */
+    INTAKE_MATCH_BYTES_MAX = 128 * MIB, /* of events as JSON, once for each of their groups */
 };
 
 extern const struct problem problem_invalid_event;
 
-/* An encoded message of hits. */
+/* An encoded bundle. */
 struct parcel {
     unsigned shard;
     GString *message;

@@ -27,10 +27,19 @@ struct reader {
     size_t deepest; /* the depth that the current value has reached */
 };
 
+static bool looks_secret(const char *text)
+{
+    const size_t word_bytes_max = 23;
+    size_t word_bytes = 0;
+    for (; *text && word_bytes <= word_bytes_max && !strchr("/=@?+", *text); text++)
+        word_bytes = g_ascii_isalnum(*text) ? word_bytes + 1 : 0;
+    return *text || word_bytes > word_bytes_max;
+}
+
 const char *yaml_quotable(const char *text)
 {
-    bool looks_secret = g_regex_match_simple("[/=@?+]|[A-Za-z0-9]{24}", text, 0, 0);
-    return looks_secret || strlen(text) > 128 || !text_is_plain(bytes_of(text)) ? "..." : text;
+    return looks_secret(text) || strlen(text) > 128 || !text_is_plain(bytes_of(text)) ? "..."
+                                                                                      : text;
 }
 
 static size_t current_line(const struct reader *reader)

@@ -9,7 +9,7 @@
 
 enum {
     ASCII_COUNT = 0x80,
-    SYMBOL_COUNT = 64,
+    SYMBOL_COUNT = 63, /* so that a state takes 256 bytes */
 
     /* The more texts there are, the less of each is sought. */
     STATES_USUAL_MAX = 100000,
@@ -140,21 +140,21 @@ void automaton_free(struct automaton *automaton)
     g_free(automaton);
 }
 
-static inline const struct state *advance(const struct automaton *automaton,
-                                          const struct state *state, uint8_t symbol,
-                                          uint64_t *found)
+/* `states` is the automaton's own, looked up once for the whole value. */
+static inline uint32_t advance(const struct automaton *automaton, const struct state *states,
+                               uint32_t index, uint8_t symbol, uint64_t *found)
 {
-    state = state_at(automaton, state->next[symbol]);
-    for (uint32_t i = state->finding; i != 0; i = finding_at(automaton, i)->next)
+    index = states[index].next[symbol];
+    for (uint32_t i = states[index].finding; i != 0; i = finding_at(automaton, i)->next)
         bit_set_add(found, finding_at(automaton, i)->number);
-    return state;
+    return index;
 }
 
 void automaton_search(const struct automaton *automaton, const char *value, uint64_t *found)
 {
-    const struct state *state = state_at(automaton, 0);
-    state = advance(automaton, state, automaton->ascii_symbols[CLUE_START], found);
+    const struct state *states = state_at(automaton, 0);
+    uint32_t index = advance(automaton, states, 0, automaton->ascii_symbols[CLUE_START], found);
     while (*value)
-        state = advance(automaton, state, take_symbol(automaton, &value), found);
-    advance(automaton, state, automaton->ascii_symbols[CLUE_END], found);
+        index = advance(automaton, states, index, take_symbol(automaton, &value), found);
+    advance(automaton, states, index, automaton->ascii_symbols[CLUE_END], found);
 }

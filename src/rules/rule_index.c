@@ -7,6 +7,7 @@
 #include "rules/bit_set.h"
 #include "rules/matcher.h"
 
+#include <limits.h>
 #include <math.h>
 
 /* The clues of one field, or the keywords. */
@@ -18,9 +19,10 @@ struct watch {
 
 struct rule_index {
     const GPtrArray *rules;
-    uint64_t *without_clues; /* a bit set of the rules that are always tried */
-    GHashTable *watches;     /* a field's names, joined -> struct watch */
-    GHashTable *by_name;     /* one name -> GPtrArray of the watches that go by it */
+    uint64_t *without_clues;        /* a bit set of the rules that are always tried */
+    GHashTable *watches;            /* a field's names, joined -> struct watch */
+    GHashTable *by_name;            /* one name -> GPtrArray of the watches that go by it */
+    bool is_initial[UCHAR_MAX + 1]; /* of one of those names, which spares most look-ups */
     const struct watch *keywords;
 };
 
@@ -82,6 +84,7 @@ static void watch_name(struct rule_index *index, const char *name, struct watch 
         g_hash_table_insert(index->by_name, (char *)name, watches);
     }
     g_ptr_array_add(watches, watch);
+    index->is_initial[(unsigned char)*name] = true;
 }
 
 static struct watch *ensure_watch(struct rule_index *index, const char *const *names)
@@ -194,6 +197,8 @@ void rule_index_search(const struct rule_index *index, const struct event *event
 
     for (size_t i = 0; i < event->field_count; i++) {
         const struct event_field *field = &event->fields[i];
+        if (!index->is_initial[(unsigned char)*field->name])
+            continue;
         const GPtrArray *watches = g_hash_table_lookup(index->by_name, field->name);
         for (guint j = 0; watches && j < watches->len; j++)
             field_passes(field, search_value, &(struct search){ watches->pdata[j], candidates });

@@ -178,3 +178,10 @@ def test_only_a_terminal_is_shown_progress(log: Path) -> None:
     os.close(terminal)
     assert b" events, 100%" in os.read(screen, 1000)
     os.close(screen)
+
+
+def test_a_full_body_of_failures_is_taken_though_three_built_in_rules_count_each(
+        server: Server) -> None:
+    server.start()
+    post_events(server, failed_password("192.0.2.1", 0) * 150_000).expect(202)
+    await_alerts(server, 150_000)
