@@ -28,6 +28,8 @@ static const struct synonym {
     { "SourcePort", { "source.port" } },
     { "DestinationIp", { "destination.ip" } },
     { "DestinationPort", { "destination.port" } },
+    { "USER", { "user.effective.name" } }, /* this and the next are sudo's */
+    { "COMMAND", { "process.command_line" } },
     { "host", { "host.name" } },
     { "user", { "user.name" } },
     { "username", { "user.name" } },

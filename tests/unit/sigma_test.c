@@ -112,6 +112,15 @@ static void a_rule_keeps_to_its_service_and_category(void)
                  "{\"winlog\": {\"event_id\": 7, \"event_data\": {\"Image\": \"x\"}}}");
 }
 
+static void a_field_is_also_found_under_our_name_for_it(void)
+{
+    expect_match(
+        true, SOURCED("product: linux, service: sudo", "{USER: nobody, User: ada}"),
+        "Jun 15 10:00:00 gate sudo: ada : TTY=pts/0 ; PWD=/ ; USER=nobody ; COMMAND=/bin/id");
+    expect_match(false, DETECTION("s: {User: ada}, condition: s"),
+                 "{\"User\": \"bob\", \"user.name\": \"ada\"}");
+}
+
 static void a_rule_goes_by_its_name_its_title_or_its_id(void)
 {
     detection_expect("",
@@ -264,6 +273,7 @@ int main(int argc, char **argv)
     ADD_TEST(a_condition_binds_as_the_specification_says);
     ADD_TEST(a_rule_keeps_to_its_operating_system);
     ADD_TEST(a_rule_keeps_to_its_service_and_category);
+    ADD_TEST(a_field_is_also_found_under_our_name_for_it);
     ADD_TEST(a_rule_goes_by_its_name_its_title_or_its_id);
     ADD_TEST(a_count_takes_an_event_once_however_many_rules_it_fits);
     ADD_TEST(only_an_ordered_correlation_minds_the_order);
