@@ -17,6 +17,10 @@ struct transports {
     struct memos *memos;
 };
 
+enum {
+    DELIVERY_CAPTURE_BYTES_MAX = 1 * MIB
+};
+
 /* The caller's. It, and what it points to, must last until `done` is called. */
 struct delivery {
     const struct endpoint *endpoint;
@@ -25,6 +29,10 @@ struct delivery {
     int64_t timeout_ms;
     struct arena *arena; /* for the kind to use */
     bool wants_answer;   /* a success quotes what the endpoint said, as its verdict's `output` */
+
+    /* If it is set, it gets the answer's body or the program's standard output. That is cut one
+     * byte past DELIVERY_CAPTURE_BYTES_MAX, which shows it to be too long. */
+    GString *capture;
 
     /* Called exactly once, later, from the loop. The verdict lasts until it returns. */
     void (*done)(struct delivery *delivery, const struct verdict *verdict);

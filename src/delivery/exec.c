@@ -42,6 +42,7 @@ struct exec_process {
     exec_done *done;
     void *context;
     struct event *channel; /* NULL while it waits */
+    int capture_file;      /* -1 unless it is launched, and captures */
     bool is_stopped;
 };
 
@@ -53,6 +54,8 @@ static void process_free(struct exec_process *process)
         event_free(process->channel);
         close(channel);
     }
+    if (process->capture_file >= 0)
+        close(process->capture_file);
     g_free(process);
 }
 
@@ -62,6 +65,12 @@ static void finish(struct exec_process *process, const struct exec_report *repor
     struct verdict verdict = exec_verdict(report, process->call.command[0], &arena);
     process->done(&verdict, process->context);
     process_free(process);
+}
+
+static bool read_capture(const struct exec_process *process, size_t length)
+{
+    GString *text = g_string_set_size(process->call.capture.text, length);
+    return pread(process->capture_file, text->str, length, 0) == (ssize_t)length;
 }
 
 static void on_report(evutil_socket_t channel, G_GNUC_UNUSED short events, void *process)
@@ -74,6 +83,8 @@ static void on_report(evutil_socket_t channel, G_GNUC_UNUSED short events, void 
         return;
     if (count != sizeof report)
         report = (struct exec_report){ EXEC_UNGUARDED };
+    if (report.captured_bytes > 0 && !read_capture(process, report.captured_bytes))
+        report.ending = EXEC_CAPTURE_LOST;
     finish(process, &report);
 }
 
@@ -97,8 +108,9 @@ static bool add_words(struct exec_order *order, const struct exec_call *call)
 
 /* The input is a file in memory. Unlike a pipe, that takes all of it at once, read or not. */
 static int send_with_input(const struct exec_pool *pool, struct exec_order *order,
-                           struct bytes input)
+                           struct exec_process *process)
 {
+    struct bytes input = process->call.input;
     order->input = memfd_create("input", MFD_CLOEXEC);
     if (order->input < 0)
         return errno;
@@ -107,7 +119,10 @@ static int send_with_input(const struct exec_pool *pool, struct exec_order *orde
     int error_number = count < 0 ? errno : ENOSPC;
     if (count == (ssize_t)input.length)
         error_number = exec_launcher_send(&pool->launcher, order);
-    close(order->input);
+    if (error_number == 0 && process->call.capture.text)
+        process->capture_file = order->input;
+    else
+        close(order->input);
     return error_number;
 }
 
@@ -118,6 +133,7 @@ static int launch(struct exec_pool *pool, struct exec_process *process)
     struct exec_order order = {
         .timeout_us = process->timeout_us,
         .lease_ends_us = call->lease_ends_us,
+        .capture_bytes_max = call->capture.text ? call->capture.bytes_max : 0,
     };
     if (!add_words(&order, call))
         return E2BIG;
@@ -126,7 +142,7 @@ static int launch(struct exec_pool *pool, struct exec_process *process)
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return errno;
     order.channel = ends[1];
-    int error_number = send_with_input(pool, &order, call->input);
+    int error_number = send_with_input(pool, &order, process);
     close(ends[1]);
     if (error_number != 0) {
         close(ends[0]);
@@ -198,6 +214,7 @@ struct exec_process *exec_start(struct exec_pool *pool, const struct exec_call *
         .timeout_us = g_get_monotonic_time() + call->timeout_ms * G_TIME_SPAN_MILLISECOND,
         .done = done,
         .context = context,
+        .capture_file = -1,
     };
     if (call->lease_ends_us == 0)
         process->call.lease_ends_us = INT64_MAX;

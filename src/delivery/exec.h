@@ -4,6 +4,7 @@
  * caller is frozen, and at once if the caller dies. A pool belongs to the thread of its loop. */
 #pragma once
 
+#include "delivery/capture.h"
 #include "tasks/attempt.h"
 
 struct event_base;
@@ -18,8 +19,9 @@ struct exec_call {
     const char *const *command; /* the program and its arguments, then NULL */
     struct bytes input;
     int64_t timeout_ms;
-    int64_t lease_ends_us; /* monotonic; the group is killed then, without grace. 0 for never. */
-    const char *folder;    /* to run in; NULL for the caller's, as it was when the pool was made */
+    int64_t lease_ends_us;  /* monotonic; the group is killed then, without grace. 0 for never. */
+    const char *folder;     /* to run in; NULL for the caller's, as it was when the pool was made */
+    struct capture capture; /* of standard output, which the verdict's `output` then lacks */
 };
 
 /* The verdict lasts until this returns. It may start and stop runs, but not free the pool. */

@@ -26,6 +26,7 @@ enum watched {
     WATCHED_CHANNEL,
     WATCHED_CHILDREN,
     WATCHED_OUTPUT,
+    WATCHED_CAPTURE,
     WATCHED_COUNT,
 };
 
@@ -36,6 +37,7 @@ struct guardian {
     bool has_ending;  /* the report says why the run ends, and the group has been told to */
     bool has_killed;  /* so that there is nothing left but to wait */
     int64_t grace_us; /* when it ends */
+    struct capture capture;
     struct exec_report report;
 };
 
@@ -64,13 +66,13 @@ static void restore_defaults(void)
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-static _Noreturn void become_program(struct exec_order *order, int output, int failure)
+static _Noreturn void become_program(struct exec_order *order, int output, int capture, int failure)
 {
     /* As a session's leader it cannot leave its group, and is out of the terminal's reach. */
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(order->input, STDIN_FILENO);
-    dup2(output, STDOUT_FILENO);
+    dup2(order->capture_bytes_max > 0 ? capture : output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     restore_defaults();
 
@@ -91,19 +93,24 @@ static int start_program(struct guardian *guardian)
     sigaddset(&child_signal, SIGCHLD);
     int children = signalfd(-1, &child_signal, SFD_CLOEXEC);
     int output[2];
+    int capture[2];
     int failure[2];
-    if (children < 0 || pipe2(output, O_CLOEXEC) != 0 || pipe2(failure, O_CLOEXEC) != 0 ||
-        prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 || (guardian->leader = fork()) < 0)
+    if (children < 0 || pipe2(output, O_CLOEXEC) != 0 || pipe2(capture, O_CLOEXEC) != 0 ||
+        pipe2(failure, O_CLOEXEC) != 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 ||
+        (guardian->leader = fork()) < 0)
         return errno;
     if (guardian->leader == 0)
-        become_program(guardian->order, output[1], failure[1]);
+        become_program(guardian->order, output[1], capture[1], failure[1]);
 
     close(output[1]);
+    close(capture[1]);
     close(failure[1]);
     fcntl(output[0], F_SETFL, O_NONBLOCK);
+    fcntl(capture[0], F_SETFL, O_NONBLOCK);
     guardian->watched[WATCHED_CHANNEL] = (struct pollfd){ guardian->order->channel, POLLIN };
     guardian->watched[WATCHED_CHILDREN] = (struct pollfd){ children, POLLIN };
     guardian->watched[WATCHED_OUTPUT] = (struct pollfd){ output[0], POLLIN };
+    guardian->watched[WATCHED_CAPTURE] = (struct pollfd){ capture[0], POLLIN };
 
     /* An exec that succeeds closes the pipe. */
     int error_number = 0;
@@ -161,12 +168,14 @@ static void reap_children(struct guardian *guardian)
 }
 
 /* False if there is nothing to read for now. */
-static bool read_output(struct guardian *guardian)
+static bool read_output(struct guardian *guardian, enum watched pipe)
 {
-    struct pollfd *output = &guardian->watched[WATCHED_OUTPUT];
+    struct pollfd *output = &guardian->watched[pipe];
     char data[READ_BYTES];
     ssize_t count = read(output->fd, data, sizeof data);
-    if (count > 0)
+    if (count > 0 && pipe == WATCHED_CAPTURE)
+        capture_add(&guardian->capture, (struct bytes){ data, (size_t)count });
+    else if (count > 0)
         exec_output_add(&guardian->report.output, (struct bytes){ data, (size_t)count });
     if (count == 0)
         output->fd = -1;
@@ -214,7 +223,9 @@ static void take_turn(struct guardian *guardian)
         return;
 
     if (guardian->watched[WATCHED_OUTPUT].revents)
-        read_output(guardian);
+        read_output(guardian, WATCHED_OUTPUT);
+    if (guardian->watched[WATCHED_CAPTURE].revents)
+        read_output(guardian, WATCHED_CAPTURE);
     if (guardian->watched[WATCHED_CHILDREN].revents)
         reap_children(guardian);
     if (guardian->watched[WATCHED_CHANNEL].revents)
@@ -226,11 +237,20 @@ static void take_turn(struct guardian *guardian)
 }
 
 /* Not to its end: a process that has left the group may hold the pipe, and write for ever. */
-static void drain_output(struct guardian *guardian)
+static void drain_output(struct guardian *guardian, enum watched pipe)
 {
     for (int i = 0; i < PIPE_BYTES_MAX / READ_BYTES; i++)
-        if (!read_output(guardian))
+        if (!read_output(guardian, pipe))
             return;
+}
+
+static void hand_over_capture(struct guardian *guardian)
+{
+    const GString *text = guardian->capture.text;
+    guardian->report.captured_bytes = text->len;
+    if (text->len > 0 &&
+        pwrite(guardian->order->input, text->str, text->len, 0) != (ssize_t)text->len)
+        guardian->report.ending = EXEC_CAPTURE_LOST;
 }
 
 static void send_report(const struct exec_order *order, const struct exec_report *report)
@@ -250,7 +270,11 @@ void exec_guardian_run(struct exec_order *order)
         send_report(order, &(struct exec_report){ EXEC_TIMED_OUT });
         return;
     }
-    struct guardian guardian = { .order = order };
+    /* Made by hand and at its full size, since g_string_new takes a lock of GLib's. */
+    g_autofree char *room = g_malloc(order->capture_bytes_max + 1);
+    GString captured = { room, .allocated_len = order->capture_bytes_max + 1 };
+    struct guardian guardian = { .order = order,
+                                 .capture = { &captured, order->capture_bytes_max } };
     int error_number = start_program(&guardian);
     if (error_number != 0) {
         exec_guardian_refuse(order, error_number);
@@ -258,6 +282,8 @@ void exec_guardian_run(struct exec_order *order)
     }
     while (has_group(&guardian))
         take_turn(&guardian);
-    drain_output(&guardian);
+    drain_output(&guardian, WATCHED_OUTPUT);
+    drain_output(&guardian, WATCHED_CAPTURE);
+    hand_over_capture(&guardian);
     send_report(order, &guardian.report);
 }

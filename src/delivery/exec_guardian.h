@@ -15,6 +15,11 @@ struct exec_order {
     int input;          /* a file */
     int64_t timeout_us; /* these two are times of the monotonic clock */
     int64_t lease_ends_us;
+
+    /* Unless this is 0, so much of standard output takes the input's place in its file, once the
+     * group is gone. A report could not hold it. */
+    size_t capture_bytes_max;
+
     size_t words_bytes;
 
     /* The folder, which may be empty, and then the command. Each ends in a NUL. */
@@ -29,11 +34,13 @@ enum exec_ending {
     EXEC_LEASE_ENDED,
     EXEC_STOPPED,
     EXEC_UNGUARDED, /* the guardian died without a report */
+    EXEC_CAPTURE_LOST,
 };
 
 struct exec_report {
     enum exec_ending ending;
     int code;
+    size_t captured_bytes;
     struct exec_output output;
 };
 

@@ -34,6 +34,8 @@ static struct verdict judge(const struct exec_report *report, const char *progra
         return (struct verdict){ OUTCOME_TIMEOUT, "killed at the end of its lease" };
     case EXEC_STOPPED:
         return (struct verdict){ OUTCOME_CANCELLED, "stopped" };
+    case EXEC_CAPTURE_LOST:
+        return (struct verdict){ OUTCOME_ERROR, "there was no memory for its standard output" };
     case EXEC_UNGUARDED:
         return (struct verdict){ OUTCOME_ERROR, "the process that guarded the run was killed" };
     }

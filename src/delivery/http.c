@@ -41,6 +41,7 @@ struct call {
     bool is_looking_up;
     bool is_stuck;
     const char *refusal; /* why we ended the transfer ourselves, or NULL */
+    struct capture capture;
     size_t header_bytes;
     size_t body_bytes;
     char body[HTTP_ANSWER_BODY_BYTES_MAX];
@@ -112,6 +113,7 @@ static size_t on_body(char *data, G_GNUC_UNUSED size_t one, size_t length, void 
     size_t kept = MIN(length, sizeof call->body - call->body_bytes);
     memcpy(call->body + call->body_bytes, data, kept);
     call->body_bytes += kept;
+    capture_add(&call->capture, (struct bytes){ data, length });
     return length;
 }
 
@@ -271,6 +273,7 @@ void http_client_post(struct http_client *client, const struct http_post *post, 
         .deadline = evtimer_new(client->loop, on_deadline, call),
         .done = done,
         .context = context,
+        .capture = post->capture,
     };
     g_assert(call->transfer && call->deadline);
     set_request(call, post);

@@ -4,6 +4,7 @@
  * thread that runs its loop. */
 #pragma once
 
+#include "delivery/capture.h"
 #include "delivery/endpoint.h"
 
 #include <stdbool.h>
@@ -23,8 +24,9 @@ struct http_post {
     const struct endpoint *endpoint;
     const char *webhook_id; /* without control characters; NULL for no Standard Webhooks headers */
     struct bytes body;
-    int64_t timeout_ms; /* for all of it: look-up, connection, request and answer */
-    const char *url;    /* the endpoint's with something added, or NULL for just that */
+    int64_t timeout_ms;     /* for all of it: look-up, connection, request and answer */
+    const char *url;        /* the endpoint's with something added, or NULL for just that */
+    struct capture capture; /* of the answer's body */
 };
 
 /* Lasts until `done` returns. */

@@ -16,6 +16,7 @@ static void start(const struct transports *transports, struct delivery *delivery
         .folder = delivery->endpoint->folder,
         .input = delivery->body,
         .timeout_ms = delivery->timeout_ms,
+        .capture = { delivery->capture, DELIVERY_CAPTURE_BYTES_MAX + 1 },
     };
     delivery->progress = exec_start(transports->exec, &call, on_end, delivery);
 }

@@ -20,6 +20,7 @@ static void start(const struct transports *transports, struct delivery *delivery
         .webhook_id = delivery->id,
         .body = delivery->body,
         .timeout_ms = delivery->timeout_ms,
+        .capture = { delivery->capture, DELIVERY_CAPTURE_BYTES_MAX + 1 },
     };
     http_client_post(transports->http, &post, on_answer, delivery);
 }

@@ -12,6 +12,7 @@ void run_free(struct run *run)
 {
     g_free(run->queue);
     g_free(run->task_id);
+    g_free(run->device);
     g_string_free(run->body, true);
     g_free(run);
 }

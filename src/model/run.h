@@ -13,6 +13,7 @@ struct run {
     struct link link;
     char *queue;
     char *task_id;          /* of its first task */
+    char *device;           /* JSON: the one whose events its output is; mostly NULL */
     struct uid delivery_id; /* the same whenever these tasks are run, and for no others */
     int64_t timeout_ms;
     int64_t deadline_ms; /* of the timeout, so that the run is over before its leases are */

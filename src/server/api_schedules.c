@@ -53,6 +53,8 @@ static const struct field schedule_fields[] = {
     { "missed", FIELD_NAME, DRAFT(missed), 1, WORD_BYTES_MAX },
     { "overlap", FIELD_NAME, DRAFT(overlap), 1, WORD_BYTES_MAX },
     { "jitter", FIELD_DURATION, DRAFT(spec.jitter_ms), 0, SCHEDULE_JITTER_MS_MAX },
+    { "devices", FIELD_NAME, DRAFT(spec.devices), 1, QUEUE_NAME_BYTES_MAX },
+    { "spread", FIELD_DURATION, DRAFT(spec.spread_ms), 0, SCHEDULE_SPREAD_MS_MAX },
     { 0 },
 };
 

@@ -4,6 +4,7 @@
 #include "alerts/queue_alert.h"
 #include "base/log.h"
 #include "base/zone.h"
+#include "devices/collection.h"
 #include "events/custom_decoder.h"
 #include "rules/matcher.h"
 #include "rules/rule_index.h"
@@ -16,7 +17,9 @@ static const struct config config_default = {
                .backlog_max = 20000000,
                .queues_max = 10000,
                .on_trouble = queue_alert_raise },
-    .schedules = { .zones.open = zone_open, .keep_ticks_ms = 14 * DAY_MS },
+    .schedules = { .zones.open = zone_open,
+                   .collect = collection_begin,
+                   .keep_ticks_ms = 14 * DAY_MS },
     .alerts = { .keep_alerts_ms = 30 * DAY_MS,
                 .keep_events_ms = 7 * DAY_MS,
                 .keep_events_bytes = 2048 * MIB },

@@ -71,6 +71,7 @@ static const struct setting_type cron_type = { "a cron expression", .read = read
 static const struct setting_type dialect_type = { "unix, quartz or spring", .read = read_dialect };
 static const struct setting_type zone_type = { "an IANA time zone", .read = read_text };
 static const struct setting_type queue_type = { "the name of a queue", .read = read_queue };
+static const struct setting_type group_type = { "the name of a group", .read = read_text };
 static const struct setting_type payload_type = { "any value", .read = read_payload };
 static const struct setting_type key_type = { "text of up to 255 bytes", .read = read_key };
 static const struct setting_type missed_type = { "once, all or skip", .read = read_missed };
@@ -98,6 +99,9 @@ const struct setting config_schedule_table[] = {
     { "overlap", &overlap_type, SPEC(overlap), "what a tick does while the one before is running" },
     { "jitter", &setting_duration, SPEC(jitter_ms), "the longest random delay of a tick's tasks",
       .min = 0, .max = SCHEDULE_JITTER_MS_MAX },
+    { "devices", &group_type, SPEC(devices), "a tick makes a task for each of its devices" },
+    { "spread", &setting_duration, SPEC(spread_ms), "the time over which those tasks fall due",
+      .min = 0, .max = SCHEDULE_SPREAD_MS_MAX },
     { 0 },
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/container.h"
 #include "base/log.h"
+#include "server/harvest.h"
 #include "server/server.h"
 #include "tasks/requests.h"
 
@@ -28,6 +29,8 @@ struct trial {
 /* A run, from its start until its report is committed. */
 struct flight {
     struct run_report report;
+    struct harvest *harvest; /* NULL unless the run is for a device */
+    struct request *request; /* the report, or else the harvest's */
     struct delivery delivery;
     struct link link;
     struct runner *runner;
@@ -43,6 +46,7 @@ static void flight_free(struct flight *flight)
     list_remove(&flight->link);
     g_clear_pointer(&flight->pause, event_free);
     answer_deinit(&flight->report.request.answer);
+    g_clear_pointer(&flight->harvest, harvest_free);
     arena_deinit(&flight->arena);
     config_unref(flight->config);
     run_free(flight->run);
@@ -51,8 +55,8 @@ static void flight_free(struct flight *flight)
 
 static void submit_report(struct flight *flight)
 {
-    answer_deinit(&flight->report.request.answer);
-    gateway_submit(flight->runner->server->gateway, &flight->report.request);
+    answer_deinit(&flight->request->answer);
+    gateway_submit(flight->runner->server->gateway, flight->request);
 }
 
 static void end_pause(G_GNUC_UNUSED evutil_socket_t descriptor, G_GNUC_UNUSED short events,
@@ -65,7 +69,9 @@ static void end_pause(G_GNUC_UNUSED evutil_socket_t descriptor, G_GNUC_UNUSED sh
 static void on_answer(struct request *request)
 {
     struct flight *flight = request->sender;
-    if (request->answer.status == STATUS_OK) {
+    if (request->answer.status == STATUS_ACCEPTED)
+        server_count_events(flight->runner->server, &flight->harvest->report.ingest.intake);
+    if (!request->answer.problem) {
         flight_free(flight);
         return;
     }
@@ -88,7 +94,31 @@ static void report(struct flight *flight, struct verdict verdict)
         .run = run,
         .verdict = verdict,
     };
+    flight->request = &flight->report.request;
     submit_report(flight);
+}
+
+static void on_harvested(struct harvest *harvest)
+{
+    struct flight *flight = harvest->report.ingest.request.sender;
+    if (harvest->report.verdict.outcome != OUTCOME_SUCCESS) {
+        report(flight, harvest->report.verdict);
+        return;
+    }
+    flight->request = &harvest->report.ingest.request;
+    submit_report(flight);
+}
+
+static void report_with_events(struct flight *flight, struct verdict verdict)
+{
+    flight->harvest->report = (struct collected_report){
+        .ingest.request = { .command = { &collected_report_command, shard_of(flight->run->queue) },
+                            .on_answer = on_answer,
+                            .sender = flight },
+        .run = flight->run,
+        .verdict = verdict,
+    };
+    harvest_read(flight->harvest, on_harvested);
 }
 
 static void on_delivered(struct delivery *delivery, const struct verdict *verdict)
@@ -102,7 +132,10 @@ static void on_delivered(struct delivery *delivery, const struct verdict *verdic
         kept.outcome = OUTCOME_INTERRUPTED;
         kept.error = "the server stopped during the attempt";
     }
-    report(flight, kept);
+    if (flight->harvest && kept.outcome == OUTCOME_SUCCESS)
+        report_with_events(flight, kept);
+    else
+        report(flight, kept);
 }
 
 static void deliver(struct flight *flight, int64_t timeout_ms)
@@ -117,6 +150,10 @@ static void deliver(struct flight *flight, int64_t timeout_ms)
         .arena = &flight->arena,
         .done = on_delivered,
     };
+    if (run->device) {
+        flight->harvest = harvest_new(flight->runner->server, flight->config);
+        flight->delivery.capture = flight->harvest->output;
+    }
     if (endpoint->kind->stop) {
         flight->wanted_count = run->lease_count;
         for (size_t i = 0; i < run->lease_count; i++)

@@ -2,6 +2,7 @@
 
 #include "alerts/event_store.h"
 #include "alerts/feature.h"
+#include "devices/collection.h"
 #include "devices/policy_requests.h"
 #include "tasks/lock_requests.h"
 #include "tasks/requests.h"
@@ -20,6 +21,7 @@ static const struct {
     { &alerts_feature, offsetof(struct config, alerts) },
     { &devices_feature, offsetof(struct config, devices) },
     { &policies_feature },
+    { &collections_feature },
 };
 
 void schema_init(struct schema *schema)

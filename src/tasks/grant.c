@@ -120,6 +120,7 @@ static void lease_to_handler(struct batch *batch, void *command)
         return;
     }
     run->task_id = g_strdup(tasks[0]->id);
+    run->device = g_strdup(tasks[0]->origin.device);
     run->delivery_id = uid_format(&tasks[0]->row, nonce);
     write_body(run, batch, tasks, settings);
     batch_run(batch, run);

@@ -105,18 +105,24 @@ static const struct task *get_leased(struct batch *batch, const struct lease *le
     return task && is_live_token(task, lease->token) ? task : NULL;
 }
 
-static void fetch_run_report(struct batch *batch, void *command)
+void report_fetch_run(struct batch *batch, const struct run *run)
 {
-    const struct run *run = ((struct run_report *)command)->run;
     for (size_t i = 0; i < run->lease_count; i++)
         get_leased(batch, &run->leases[i]);
 }
 
-static void apply_run_report(struct batch *batch, void *command)
+bool report_is_awaited(struct batch *batch, const struct run *run)
 {
-    struct run_report *report = command;
-    const struct run *run = report->run;
-    struct verdict verdict = report->verdict;
+    for (size_t i = 0; i < run->lease_count; i++) {
+        const struct task *task = get_leased(batch, &run->leases[i]);
+        if (task && task->status == TASK_RUNNING)
+            return true;
+    }
+    return false;
+}
+
+void report_apply_run(struct batch *batch, const struct run *run, struct verdict verdict)
+{
     struct queue *queue = queue_find(tasks_of(batch), run->queue);
     if (queue && queue->settings->has_handler) {
         verdict = flow_note_call(batch, queue, run, verdict);
@@ -127,6 +133,17 @@ static void apply_run_report(struct batch *batch, void *command)
         if (task)
             task_end_attempt(batch, task, &verdict);
     }
+}
+
+static void fetch_run_report(struct batch *batch, void *command)
+{
+    report_fetch_run(batch, ((struct run_report *)command)->run);
+}
+
+static void apply_run_report(struct batch *batch, void *command)
+{
+    struct run_report *report = command;
+    report_apply_run(batch, report->run, report->verdict);
     batch_answer(batch, &report->request, STATUS_OK);
 }
 

@@ -10,3 +10,10 @@ void report_fetch(struct batch *batch, const char *queue, const struct report *r
 
 /* True if the report takes effect, or repeats one that did. */
 bool report_apply(struct batch *batch, const struct task *task, const struct report *report);
+
+/* The parts of run_report_command, for a command that commits more with the end of a run. */
+void report_fetch_run(struct batch *batch, const struct run *run);
+void report_apply_run(struct batch *batch, const struct run *run, struct verdict verdict);
+
+/* Whether the run still holds the lease of a task that is not cancelled. */
+bool report_is_awaited(struct batch *batch, const struct run *run);

@@ -25,6 +25,8 @@ static const struct column columns[] = {
     SPEC_COLUMN("missed", missed, COLUMN_CHOICE, .choices = missed_policy_names),
     SPEC_COLUMN("overlap", overlap, COLUMN_CHOICE, .choices = overlap_policy_names),
     SPEC_COLUMN("jitter_ms", jitter_ms, COLUMN_INTEGER),
+    SPEC_COLUMN("devices", devices, COLUMN_TEXT),
+    SPEC_COLUMN("spread_ms", spread_ms, COLUMN_INTEGER),
     COLUMN(struct schedule, is_from_file, COLUMN_INTEGER),
     COLUMN(struct schedule, is_paused, COLUMN_INTEGER),
     COLUMN(struct schedule, next_ms, COLUMN_TIME),
@@ -165,6 +167,10 @@ static void put_spec(const struct schedule_spec *spec, GString *out)
     json_put_text(out, "missed", missed_policy_names[spec->missed]);
     json_put_text(out, "overlap", overlap_policy_names[spec->overlap]);
     json_put_text(out, "jitter", duration_format(spec->jitter_ms).text);
+    if (spec->devices)
+        json_put_text(out, "devices", spec->devices);
+    if (spec->spread_ms >= 0)
+        json_put_text(out, "spread", duration_format(spec->spread_ms).text);
 }
 
 void schedule_write_json(const struct schedule *schedule, GString *out)

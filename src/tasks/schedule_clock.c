@@ -62,11 +62,13 @@ static struct plan plan_turn(const struct timing *timing, const struct schedule 
     };
 }
 
-/* Whoever asked for all missed ticks does not want them to skip or to replace one another. */
-static enum overlap_policy overlap_of(const struct schedule *schedule, enum tick_cause cause)
+/* Of a tick for devices, each device is skipped by itself. The whole is in the way only until it
+ * is past half of them, which keeps slow ones from piling up. */
+static bool is_in_the_way(const struct tick *tick)
 {
-    bool is_catching_up = cause == TICK_LATE && schedule->spec.missed == MISSED_ALL;
-    return is_catching_up ? OVERLAP_QUEUE : schedule->spec.overlap;
+    if (tick->devices)
+        return tick->walk == TICK_WALK_OPEN && 2 * tick_met_count(tick) <= tick->device_count;
+    return tick->status == TICK_RUNNING;
 }
 
 static const struct tick *last_tick_of(struct batch *batch, const struct schedule *schedule)
@@ -98,13 +100,13 @@ static void take_tick(struct batch *batch, const struct timing *timing, struct s
         return;
 
     const struct tick *last = last_tick_of(batch, schedule);
-    bool overlaps = last && last->status == TICK_RUNNING;
-    if (overlaps && overlap_of(schedule, cause) == OVERLAP_SKIP) {
+    bool overlaps = last && is_in_the_way(last);
+    if (overlaps && tick_overlap(schedule, cause) == OVERLAP_SKIP) {
         record_unfired(batch, schedule,
                        (struct tick){ .tick_ms = tick_ms, .cause = cause, .status = TICK_SKIPPED });
         return;
     }
-    if (overlaps && overlap_of(schedule, cause) == OVERLAP_REPLACE)
+    if (overlaps && tick_overlap(schedule, cause) == OVERLAP_REPLACE)
         tick_cancel_tasks(batch, last);
 
     int64_t run_at_ms = tick_ms + draw_jitter_ms(batch, timing, schedule, tick_ms);

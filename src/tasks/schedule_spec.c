@@ -1,5 +1,7 @@
 #include "tasks/schedule_spec.h"
 
+#include "tasks/settings.h"
+
 /* What a task's rows cost a batch, besides its payload. */
 enum {
     TASK_WEIGHT_BYTES = 512
@@ -7,6 +9,21 @@ enum {
 
 const char *const missed_policy_names[] = { "once", "all", "skip", NULL };
 const char *const overlap_policy_names[] = { "skip", "queue", "replace", "allow", NULL };
+
+static bool check_devices(const struct schedule_spec *spec, struct objection *objection)
+{
+    if (!spec->devices)
+        return spec->spread_ms < 0 || objection_set(objection, "spread", "it needs devices");
+    if (!queue_name_is_valid(spec->devices))
+        return objection_set(objection, "devices", "it must be " QUEUE_NAME_RULE);
+    if (spec->shards > 1 || spec->key)
+        return objection_set(objection, spec->key ? "key" : "shards",
+                             "with devices, each device has one task and a key of its own");
+    if (spec->jitter_ms > 0)
+        return objection_set(objection, "jitter", "with devices, spread takes its place");
+    return spec->overlap == OVERLAP_SKIP || spec->overlap == OVERLAP_QUEUE ||
+           objection_set(objection, "overlap", "with devices, it must be skip or queue");
+}
 
 bool schedule_spec_settle(struct schedule_spec *spec, const struct zone_source *zones,
                           struct timing *timing, struct objection *objection)
@@ -23,7 +40,7 @@ bool schedule_spec_settle(struct schedule_spec *spec, const struct zone_source *
         return objection_set(objection, "payload",
                              "with a copy for each shard, it may be at most %zu bytes of JSON",
                              SCHEDULE_PAYLOAD_BYTES_MAX / (size_t)spec->shards);
-    return true;
+    return check_devices(spec, objection);
 }
 
 struct timing_spec schedule_spec_timing_over(const struct schedule_spec *wanted,
@@ -43,7 +60,9 @@ bool schedule_spec_is_stored(const struct schedule_spec *wanted, const struct sc
            g_str_equal(wanted->payload, stored->payload) && wanted->priority == stored->priority &&
            g_strcmp0(wanted->key, stored->key) == 0 && wanted->max_retries == stored->max_retries &&
            wanted->shards == stored->shards && wanted->missed == stored->missed &&
-           wanted->overlap == stored->overlap && wanted->jitter_ms == stored->jitter_ms;
+           wanted->overlap == stored->overlap && wanted->jitter_ms == stored->jitter_ms &&
+           g_strcmp0(wanted->devices, stored->devices) == 0 &&
+           wanted->spread_ms == stored->spread_ms;
 }
 
 size_t schedule_spec_weight_bytes(const struct schedule_spec *spec)

@@ -11,6 +11,10 @@ enum {
 };
 
 #define SCHEDULE_JITTER_MS_MAX DAY_MS
+#define SCHEDULE_SPREAD_MS_MAX DAY_MS
+
+struct batch;
+struct tick;
 
 /* What becomes of the ticks whose time passed while they could not fire. */
 enum missed_policy {
@@ -43,15 +47,19 @@ struct schedule_spec {
     enum missed_policy missed;
     enum overlap_policy overlap;
     int64_t jitter_ms;
+    const char *devices; /* a group, for each of whose devices a tick makes a task; mostly NULL */
+    int64_t spread_ms;   /* of those tasks; negative for the whole period */
 };
 
 #define SCHEDULE_SPEC_DEFAULT \
-    ((struct schedule_spec){ .payload = "null", .max_retries = -1, .shards = 1 })
+    ((struct schedule_spec){ .payload = "null", .max_retries = -1, .shards = 1, .spread_ms = -1 })
 
 struct schedule_settings {
     GHashTable *from_file; /* name -> struct schedule_spec */
     struct zone_source zones;
     int64_t keep_ticks_ms;
+    void (*collect)(struct batch *batch, const struct tick *tick, int64_t start_ms,
+                    int64_t spread_ms);
 };
 
 /* Completes a spec whose fields are each within their own limits, and initialises its timing.

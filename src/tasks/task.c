@@ -36,6 +36,7 @@ static const struct column task_columns[] = {
     { "tick_row", COLUMN_INTEGER, offsetof(struct task, origin.tick_row) },
     { "tick_index", COLUMN_INTEGER, offsetof(struct task, origin.index) },
     { "tick_total", COLUMN_INTEGER, offsetof(struct task, origin.total) },
+    { "device", COLUMN_TEXT, offsetof(struct task, origin.device) },
 };
 
 /* An id that names its own row needs no entry in an index. */

@@ -42,6 +42,7 @@ struct tick_origin {
     int64_t tick_row; /* of the record that gathers the tick's outcome */
     int64_t index;    /* among the tick's tasks, from 0 */
     int64_t total;
+    const char *device; /* JSON; in place of those two, in a tick for devices */
 };
 
 /* The row is live until the task has ended and holds no lease. */

@@ -7,6 +7,10 @@ static void put_origin(GString *out, const struct tick_origin *origin)
 {
     json_put_text(out, "schedule", origin->schedule);
     json_put_time(out, "tick", origin->tick_ms);
+    if (origin->device) {
+        json_put_raw(out, "device", origin->device);
+        return;
+    }
     json_begin_object(out, "shard");
     json_put_integer(out, "index", origin->index);
     json_put_integer(out, "total", origin->total);

@@ -5,6 +5,7 @@
 #include "tasks/schedule.h"
 
 static const char *const cause_names[] = { "on_time", "late", "backfill", "manual", NULL };
+static const char *const walk_names[] = { "done", "open", "stopped", NULL };
 
 const char *const tick_status_names[] = {
     "RUNNING", "SUCCESS", "FAILED", "CANCELLED", "SKIPPED", "MISSED", NULL,
@@ -27,13 +28,17 @@ static const struct column columns[] = {
     COLUMN(struct tick, cancelled, COLUMN_INTEGER),
     COLUMN(struct tick, created_ms, COLUMN_TIME),
     COLUMN(struct tick, ended_ms, COLUMN_TIME),
+    COLUMN(struct tick, devices, COLUMN_TEXT),
+    COLUMN(struct tick, walk, COLUMN_CHOICE, .choices = walk_names),
+    COLUMN(struct tick, device_count, COLUMN_INTEGER),
+    COLUMN(struct tick, skipped, COLUMN_INTEGER),
 };
 
 /* A time that was skipped or missed is still free for a backfill. */
 static bool needs_key(const void *row)
 {
     const struct tick *tick = row;
-    return tick->total > 0 && tick->cause != TICK_MANUAL;
+    return (tick->total > 0 || tick->devices) && tick->cause != TICK_MANUAL;
 }
 
 const struct table tick_table = {
@@ -85,11 +90,19 @@ static int64_t *count_of(struct tick *tick, enum task_status end)
 
 static enum tick_status outcome_of(const struct tick *tick)
 {
-    if (tick->succeeded + tick->failed + tick->cancelled < tick->total)
+    if (tick->walk == TICK_WALK_OPEN ||
+        tick->succeeded + tick->failed + tick->cancelled < tick->total)
         return TICK_RUNNING;
     if (tick->failed > 0)
         return TICK_FAILED;
-    return tick->cancelled > 0 ? TICK_CANCELLED : TICK_SUCCESS;
+    return tick->cancelled > 0 || tick->walk == TICK_WALK_STOPPED ? TICK_CANCELLED : TICK_SUCCESS;
+}
+
+void tick_end_walk(struct batch *batch, const struct tick *tick, enum tick_walk walk)
+{
+    struct tick *changed = rows_change(&batch->rows, tick);
+    changed->walk = walk;
+    set_status(batch, changed, outcome_of(changed));
 }
 
 static void fetch_tally(struct batch *batch, void *command)
@@ -134,6 +147,15 @@ static void put_tasks(const struct tick *tick, GString *out)
     json_end_object(out);
 }
 
+static void put_devices(const struct tick *tick, GString *out)
+{
+    json_begin_object(out, "devices");
+    json_put_text(out, "group", tick->devices);
+    json_put_integer(out, "total", tick->device_count);
+    json_put_integer(out, "skipped", tick->skipped);
+    json_end_object(out);
+}
+
 void tick_write_json(const struct tick *tick, GString *out)
 {
     json_begin_object(out, NULL);
@@ -145,6 +167,8 @@ void tick_write_json(const struct tick *tick, GString *out)
     json_put_text(out, "status", tick_status_names[tick->status]);
     if (tick->total > 0)
         put_tasks(tick, out);
+    if (tick->devices)
+        put_devices(tick, out);
     json_put_time(out, "created_at", tick->created_ms);
     if (tick->ended_ms != 0)
         json_put_time(out, "ended_at", tick->ended_ms);

@@ -12,15 +12,49 @@ static const char *key_of(struct batch *batch, const struct schedule *schedule, 
     return arena_printf(&batch->arena, "schedule/%s/%" G_GINT64_FORMAT, schedule->name, index);
 }
 
+/* Whoever asked for all missed ticks does not want them to skip or to replace one another. */
+enum overlap_policy tick_overlap(const struct schedule *schedule, enum tick_cause cause)
+{
+    bool is_catching_up = cause == TICK_LATE && schedule->spec.missed == MISSED_ALL;
+    return is_catching_up || tick_is_by_hand(cause) ? OVERLAP_QUEUE : schedule->spec.overlap;
+}
+
+static int64_t spread_ms_of(const struct batch *batch, const struct schedule *schedule,
+                            const struct tick *tick)
+{
+    if (tick_is_by_hand(tick->cause))
+        return 0;
+
+    int64_t spread_ms = schedule->spec.spread_ms;
+    int64_t next_ms = timing_next_ms(&ticker_find(batch, schedule->name)->timing, tick->tick_ms);
+    int64_t period_ms = MIN(next_ms - tick->tick_ms, SCHEDULE_SPREAD_MS_MAX);
+    return spread_ms >= 0 ? MIN(spread_ms, period_ms) : period_ms;
+}
+
+static const struct tick *fire_for_devices(struct batch *batch, const struct schedule *schedule,
+                                           struct tick draft, int64_t run_at_ms)
+{
+    draft.devices = schedule->spec.devices;
+    draft.walk = TICK_WALK_OPEN;
+    const struct tick *tick = tick_record(batch, draft);
+    schedules_of(batch)->settings->collect(batch, tick, run_at_ms,
+                                           spread_ms_of(batch, schedule, tick));
+    queue_touch(batch, queue_ensure(tasks_of(batch), tick->queue));
+    return tick;
+}
+
 const struct tick *tick_fire(struct batch *batch, const struct schedule *schedule,
                              enum tick_cause cause, int64_t tick_ms, int64_t run_at_ms)
 {
     const struct schedule_spec *spec = &schedule->spec;
-    struct tick *tick = tick_record(batch, (struct tick){ .schedule = schedule->name,
-                                                          .tick_ms = tick_ms,
-                                                          .cause = cause,
-                                                          .queue = spec->queue,
-                                                          .total = spec->shards });
+    struct tick draft = {
+        .schedule = schedule->name, .tick_ms = tick_ms, .cause = cause, .queue = spec->queue
+    };
+    if (spec->devices)
+        return fire_for_devices(batch, schedule, draft, run_at_ms);
+
+    draft.total = spec->shards;
+    struct tick *tick = tick_record(batch, draft);
     struct task_spec task_spec = {
         .payload = spec->payload,
         .run_at_ms = run_at_ms,
@@ -50,13 +84,13 @@ static const struct task *task_at(struct batch *batch, const struct tick *tick, 
 
 void tick_fetch_tasks(struct batch *batch, const struct tick *tick)
 {
-    for (int64_t index = 0; index < tick->total; index++)
+    for (int64_t index = 0; !tick->devices && index < tick->total; index++)
         task_at(batch, tick, index);
 }
 
 void tick_cancel_tasks(struct batch *batch, const struct tick *tick)
 {
-    for (int64_t index = 0; index < tick->total; index++) {
+    for (int64_t index = 0; !tick->devices && index < tick->total; index++) {
         const struct task *task = task_at(batch, tick, index);
         if (task && !task_status_has_ended(task->status))
             task_cancel(batch, task);

@@ -9,6 +9,9 @@
 const struct tick *tick_fire(struct batch *batch, const struct schedule *schedule,
                              enum tick_cause cause, int64_t tick_ms, int64_t run_at_ms);
 
-/* Cancels those of the tick's tasks that have not ended. */
+/* What a tick of that cause does about the tasks of earlier ones. */
+enum overlap_policy tick_overlap(const struct schedule *schedule, enum tick_cause cause);
+
+/* Cancels those of the tick's tasks that have not ended. A tick for devices keeps its own. */
 void tick_fetch_tasks(struct batch *batch, const struct tick *tick);
 void tick_cancel_tasks(struct batch *batch, const struct tick *tick);

@@ -19,6 +19,8 @@ components:
         missed: {type: string, enum: [once, all, skip], default: once}
         overlap: {type: string, enum: [skip, queue, replace, allow], default: skip}
         jitter: {$ref: '#/components/schemas/Duration', description: Up to 1d.}
+        devices: {<<: *name, description: A tick makes a task for each device of this group.}
+        spread: {$ref: '#/components/schemas/Duration', description: Of those tasks; up to 1d.}
 
     Schedule:
       type: object
@@ -56,6 +58,10 @@ components:
             succeeded: *count
             failed: *count
             cancelled: *count
+        devices:
+          type: object
+          required: [group, total, skipped]
+          properties: {group: *name, total: *count, skipped: *count}
         created_at: *time
         ended_at: *time
 

@@ -40,6 +40,15 @@ components:
             type: object
             required: [index, total]
             properties: {index: {type: integer}, total: {type: integer}}
+          device:
+            description: In place of `shard`, if the schedule has `devices`.
+            type: object
+            required: [id, group, labels]
+            properties:
+              id: *id
+              group: {$ref: '#/components/schemas/Name'}
+              labels: {$ref: '#/components/schemas/Labels'}
+              tz: {type: string}
         token: {$ref: '#/components/schemas/LeaseToken'}
         delivery_id: {type: string, description: The same on every attempt of this task alone.}
         lease_ends_at: *time
