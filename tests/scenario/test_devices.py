@@ -1,8 +1,6 @@
 """The registry of devices, their tokens, and their silence."""
 
-import sqlite3
 import uuid
-from contextlib import closing
 
 import pytest
 
@@ -80,8 +78,8 @@ def test_a_device_cannot_report_as_another(server: Server) -> None:
     assert [event["device.id"] for event in events] == ["fw-1"] * 3
     assert events[0]["@timestamp"] == "2024-03-01T10:00:00.000Z"
     assert ids(server) == ["fw-1"]
-    with closing(sqlite3.connect(server.data / "detent.db")) as store:
-        assert store.execute("SELECT device FROM event_batches").fetchall() == [("fw-1",)] * 2
+    stored = server.request("GET", "/v1/events").expect(200)["events"]
+    assert [event["device.id"] for event in stored] == ["fw-1"] * 3
 
     other = Device(server, "fw-2")
     other.request("POST", "/v1/events", alarm("smoke"), Idempotency_Key="1").expect(202)
