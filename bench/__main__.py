@@ -1,4 +1,4 @@
-"""Measures Detent's tasks beside beanstalkd, and its detection beside SEC."""
+"""Measures Detent's tasks beside beanstalkd, its detection beside SEC, and a fleet of devices."""
 
 import argparse
 import signal
@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from bench import report
+from bench import fleet, report
 from bench.detection import LOG_ROWS, LogRow, Side
 from bench.logs import Log, write_log
 from bench.rows import FULL, QUICK, ROWS, Figure, Row, Scale
@@ -16,7 +16,7 @@ from bench.servers import BEANSTALKD, DETENT, Product
 from bench.stores import Stores
 from scripts.detent import BINARY, Failure
 
-NAMES = [*ROWS, *LOG_ROWS]
+NAMES = [*ROWS, *LOG_ROWS, fleet.NAME]
 
 T = TypeVar("T")
 
@@ -62,6 +62,10 @@ def run(names: list[str], scale: Scale) -> None:
             log = write_log(Path(folder, "host.log"), scale.log_lines)
             for log_row in log_rows:
                 measure_log(log_row, log, scale)
+        if fleet.NAME in names:
+            report.print_sides(DETENT.name, "")
+            for result in fleet.measure(Path(folder), scale):
+                report.print_result(result)
 
 
 def main() -> None:

@@ -22,18 +22,18 @@ def generate(server: Server, workload: str, *options: str) -> Any:
 
 def fill(server: Server, tasks: int) -> None:
     """Adds tasks with random ids that fall due in one to two days."""
-    generate(server, "create", f"--tasks={tasks}", "--connections=4", "--batch=1000",
+    generate(server, "create", f"--count={tasks}", "--connections=4", "--batch=1000",
              f"--delay={DAY_S}", "--random-ids")
 
 
 def create(server: Server, tasks: int, seconds: int | None, random_ids: bool) -> tuple[int, float]:
     """Creates single tasks up to either limit. Gives their number, and the seconds taken."""
-    figures = generate(server, "create", f"--tasks={tasks}", f"--seconds={seconds or 0}",
+    figures = generate(server, "create", f"--count={tasks}", f"--seconds={seconds or 0}",
                        f"--connections={CONNECTIONS}", *(["--random-ids"] if random_ids else []))
     return figures["created"], figures["elapsed_us"] / 1e6
 
 
 def lateness_ms(server: Server, tasks: int) -> list[float]:
     """How late each task reaches a waiting worker, when 1,000 fall due each second."""
-    figures = generate(server, "lateness", f"--tasks={tasks}", f"--connections={CONNECTIONS}")
+    figures = generate(server, "lateness", f"--count={tasks}", f"--connections={CONNECTIONS}")
     return [lateness_us / 1000 for lateness_us in figures["lateness_us"]]

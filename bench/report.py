@@ -4,6 +4,7 @@ import os
 import statistics
 from collections.abc import Sequence
 
+from bench.fleet import Result
 from bench.load import CONNECTIONS
 from bench.rows import Figure, Scale
 
@@ -36,4 +37,14 @@ def print_figure(figure: Figure, own: Sequence[float], peer: Sequence[float]) ->
         verdict = f"{figure.target:.2g}x, {'met' if ratio >= figure.target else 'missed'}"
     line = LINE.format(figure.label, summary(own, figure.decimals), summary(peer, figure.decimals),
                        f"{ratio:.2f}x", verdict)
+    print(line.rstrip(), flush=True)
+
+
+def print_result(result: Result) -> None:
+    """For a figure that has no peer."""
+    verdict = ""
+    if result.target_max:
+        is_met = statistics.median(result.values) <= result.target_max
+        verdict = f"at most {result.target_max:g}, {'met' if is_met else 'missed'}"
+    line = LINE.format(result.label, summary(result.values, result.decimals), "", "", verdict)
     print(line.rstrip(), flush=True)

@@ -43,12 +43,12 @@ class Product:
 
 
 @contextmanager
-def serve_detent(folder: Path) -> Iterator[Server]:
+def serve_detent(folder: Path, config: Path | None = None) -> Iterator[Server]:
     def count_tasks() -> int:
         counts = detent.call("GET", "/v1/queues/bench")["counts"]
         return int(counts["PENDING"] + counts["RUNNING"])
 
-    with Detent(folder) as detent:
+    with Detent(folder, config) as detent:
         port = urlsplit(detent.url).port
         assert port
         yield Server("detent", port, detent.process.pid, detent.environment, count_tasks)

@@ -1,4 +1,6 @@
-/* Detent's Tasks API, over HTTP/1.1. */
+/* Detent's API, over HTTP/1.1. */
+#include "detent.h"
+
 #include "protocol.h"
 
 #include "base/json_read.h"
@@ -14,16 +16,21 @@ struct answer {
     size_t length; /* with the head */
 };
 
-static void ask(GString *out, const char *action, const GString *body)
+static void post(GString *out, const char *path, const char *token, const char *body)
 {
     g_string_append_printf(out,
-                           "POST /v1/queues/bench/%s HTTP/1.1\r\n"
+                           "POST %s HTTP/1.1\r\n"
                            "Host: 127.0.0.1\r\n"
                            "Authorization: Bearer %s\r\n"
                            "Content-Type: application/json\r\n"
                            "Content-Length: %zu\r\n\r\n",
-                           action, g_getenv("DETENT_TOKEN"), body->len);
-    g_string_append_len(out, body->str, (gssize)body->len);
+                           path, token, strlen(body));
+    g_string_append(out, body);
+}
+
+static void ask(GString *out, const char *path, const GString *body)
+{
+    post(out, path, g_getenv("DETENT_TOKEN"), body->str);
 }
 
 static G_NORETURN void refuse(const GString *input)
@@ -92,7 +99,7 @@ static void ask_create(GString *out, const struct task *tasks, size_t count)
         put_task(body, &tasks[i]);
     if (count > 1)
         json_end_array(body);
-    ask(out, "tasks", body);
+    ask(out, "/v1/queues/bench/tasks", body);
 }
 
 static size_t count_created(const struct answer *answer, const GString *input)
@@ -123,7 +130,7 @@ static void ask_lease(GString *out, const struct lease *previous)
     if (previous->has_task)
         g_string_append_printf(body, ",\"complete\":[%s]", previous->receipt);
     json_end_object(body);
-    ask(out, "lease", body);
+    ask(out, "/v1/queues/bench/lease", body);
 }
 
 static void read_leased_task(const struct json *task, struct lease *lease, const GString *input)
@@ -161,3 +168,42 @@ const struct protocol detent_protocol = {
     .ask_lease = ask_lease,
     .take_lease = take_lease,
 };
+
+void detent_ask_enrol(GString *out, int device)
+{
+    g_autofree char *path = g_strdup_printf("/v1/devices/sensor-%07d.example.net/enrol", device);
+    post(out, path, g_getenv("DETENT_TOKEN"), "");
+}
+
+char *detent_take_enrolled(GString *input)
+{
+    struct answer answer;
+    if (!find_answer(input, &answer))
+        return NULL;
+
+    SCOPED_ARENA(arena);
+    const struct json *device = json_parse(&arena, answer.body, 1, NULL);
+    char *token = g_strdup(require(device, "token", input)->string.data);
+    g_string_erase(input, 0, (gssize)answer.length);
+    return token;
+}
+
+void detent_ask_report(GString *out, const char *token, int sequence)
+{
+    g_autofree char *event = g_strdup_printf(
+        "{\"message\": \"status report %d: all checks passed\", \"event.action\": \"status\", "
+        "\"process.name\": \"agent\", \"agent.version\": \"4.2.1\", \"host.uptime\": %d}",
+        sequence, sequence / 7);
+    post(out, "/v1/events", token, event);
+}
+
+bool detent_take_reported(GString *input)
+{
+    struct answer answer;
+    if (!find_answer(input, &answer))
+        return false;
+    if (answer.status != 202)
+        refuse(input);
+    g_string_erase(input, 0, (gssize)answer.length);
+    return true;
+}

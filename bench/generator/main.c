@@ -15,6 +15,8 @@ static const struct workload {
 } workloads[] = {
     { "create", workload_create },
     { "lateness", workload_lateness },
+    { "enrol", workload_enrol },
+    { "report", workload_report },
 };
 
 static const struct protocol *find_protocol(const char *name)
@@ -38,27 +40,30 @@ static void parse_options(struct load *load, int *argc, char ***argv)
     const GOptionEntry options[] = {
         { "port", 0, 0, G_OPTION_ARG_INT, &load->port, "The server's port on 127.0.0.1", "PORT" },
         { "connections", 0, 0, G_OPTION_ARG_INT, &load->connections, "Connections to use", "N" },
-        { "tasks", 0, 0, G_OPTION_ARG_INT, &load->tasks, "Tasks to create", "N" },
+        { "count", 0, 0, G_OPTION_ARG_INT, &load->count, "Tasks, devices or reports", "N" },
         { "seconds", 0, 0, G_OPTION_ARG_INT, &load->seconds_max, "Stop early after this", "N" },
         { "batch", 0, 0, G_OPTION_ARG_INT, &load->batch, "Tasks in each request", "N" },
         { "delay", 0, 0, G_OPTION_ARG_INT, &load->delay_s, "Delay by N to 2N seconds", "N" },
         { "random-ids", 0, 0, G_OPTION_ARG_NONE, &load->has_random_ids, "Bring UUIDs", NULL },
+        { "tokens", 0, 0, G_OPTION_ARG_FILENAME, &load->token_path, "Devices' tokens", "FILE" },
+        { "rate", 0, 0, G_OPTION_ARG_INT, &load->rate, "Reports a second", "N" },
         G_OPTION_ENTRY_NULL,
     };
-    g_autoptr(GOptionContext) context = g_option_context_new("detent|beanstalkd create|lateness");
+    g_autoptr(GOptionContext) context =
+        g_option_context_new("detent|beanstalkd create|lateness|enrol|report");
     g_option_context_add_main_entries(context, options, NULL);
 
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(context, argc, argv, &error))
         errx(EXIT_FAILURE, "%s", error->message);
-    if (*argc != 3 || load->port < 1 || load->connections < 1 || load->tasks < 1 ||
-        load->batch < 1 || load->delay_s < 0)
+    if (*argc != 3 || load->port < 1 || load->connections < 1 || load->count < 1 ||
+        load->batch < 1 || load->rate < 1 || load->delay_s < 0)
         errx(EXIT_FAILURE, "%s", g_option_context_get_help(context, true, NULL));
 }
 
 int main(int argc, char **argv)
 {
-    struct load load = { .connections = 1, .batch = 1 };
+    struct load load = { .connections = 1, .batch = 1, .rate = 1 };
     parse_options(&load, &argc, &argv);
     load.protocol = find_protocol(argv[1]);
     load.loop = event_base_new();
@@ -70,5 +75,6 @@ int main(int argc, char **argv)
     puts(figures->str);
 
     event_base_free(load.loop);
+    g_free(load.token_path);
     return EXIT_SUCCESS;
 }

@@ -10,13 +10,17 @@ struct load {
     struct event_base *loop;
     int port;
     int connections;
-    int tasks;
+    int count; /* of tasks, devices or reports */
 
     /* For creates. */
     int seconds_max; /* 0 for no limit */
     int batch;       /* tasks in each request */
     int delay_s;     /* each task waits from this long to twice as long */
     gboolean has_random_ids;
+
+    /* For devices. */
+    char *token_path;
+    int rate; /* of reports, a second */
 };
 
 /* Creates tasks as fast as the server acknowledges them. Gives "created" and "elapsed_us". */
@@ -24,3 +28,10 @@ void workload_create(const struct load *load, GString *figures);
 
 /* Makes a task fall due each millisecond while workers wait. Gives the array "lateness_us". */
 void workload_lateness(const struct load *load, GString *figures);
+
+/* Enrols devices as fast as Detent answers, and writes their tokens. Gives "enrolled". */
+void workload_enrol(const struct load *load, GString *figures);
+
+/* Posts one event for each of those devices in turn, at a fixed rate. Gives the array "answer_us",
+ * counted from when each was due. */
+void workload_report(const struct load *load, GString *figures);

@@ -35,7 +35,7 @@ static struct task make_task(struct run *run)
 static void send_or_close(struct producer *producer)
 {
     struct run *run = producer->run;
-    size_t count = (size_t)MIN(run->load->batch, run->load->tasks - run->sent);
+    size_t count = (size_t)MIN(run->load->batch, run->load->count - run->sent);
     if (count == 0 || g_get_monotonic_time() >= run->deadline_us) {
         connection_close(&producer->connection);
         return;

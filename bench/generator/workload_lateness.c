@@ -6,18 +6,17 @@
 #include "workload.h"
 
 #include "connection.h"
+#include "ticker.h"
 
 #include "base/container.h"
 #include "base/json_write.h"
 
 #include <err.h>
 #include <stdlib.h>
-#include <sys/timerfd.h>
 #include <unistd.h>
 
 enum {
     DELAY_S = 1,
-    TICK_NS = 1000 * 1000,
     EARLY_US_MAX = 1000,
     LATE_US_MAX = 30 * 1000 * 1000,
 };
@@ -52,9 +51,9 @@ static void send_task(struct run *run, struct connection *producer)
 /* Catches up with the ticks, as far as there are producers with no request in flight. */
 static void produce(struct run *run)
 {
-    while (run->sent < MIN(run->ticks, run->load->tasks) && run->idle_producers.length > 0)
+    while (run->sent < MIN(run->ticks, run->load->count) && run->idle_producers.length > 0)
         send_task(run, g_queue_pop_head(&run->idle_producers));
-    if (run->sent < run->load->tasks)
+    if (run->sent < run->load->count)
         return;
 
     event_del(run->tick);
@@ -65,10 +64,7 @@ static void produce(struct run *run)
 static void on_tick(evutil_socket_t timer, G_GNUC_UNUSED short events, void *context)
 {
     struct run *run = context;
-    uint64_t ticks = 0;
-    if (read(timer, &ticks, sizeof ticks) < 0)
-        err(EXIT_FAILURE, "cannot read the timer");
-    run->ticks += (int64_t)ticks;
+    run->ticks += ticker_read(timer);
     produce(run);
 }
 
@@ -111,24 +107,14 @@ static void on_worker_input(struct connection *worker)
 
     if (lease.has_task)
         record_arrival(run, lease.payload, now_us);
-    else if (run->sent == run->load->tasks && now_us > run->last_due_us + LATE_US_MAX)
+    else if (run->sent == run->load->count && now_us > run->last_due_us + LATE_US_MAX)
         errx(EXIT_FAILURE, "some tasks never reached a worker");
 
     /* A worker leaves after an empty answer, when its last task is known to be completed. */
-    if (lease.has_task || run->received < run->load->tasks)
+    if (lease.has_task || run->received < run->load->count)
         ask_for_task(run, worker, &lease);
     else
         connection_close(worker);
-}
-
-static int open_timer(void)
-{
-    struct itimerspec ticks = { .it_value.tv_sec = g_get_real_time() / G_TIME_SPAN_SECOND + 1,
-                                .it_interval.tv_nsec = TICK_NS };
-    int timer = timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC);
-    if (timer < 0 || timerfd_settime(timer, TFD_TIMER_ABSTIME, &ticks, NULL) != 0)
-        err(EXIT_FAILURE, "cannot set a timer");
-    return timer;
 }
 
 static struct connection *open_client(struct client *client, struct run *run,
@@ -141,7 +127,7 @@ static struct connection *open_client(struct client *client, struct run *run,
 
 void workload_lateness(const struct load *load, GString *figures)
 {
-    g_autofree int64_t *due_us = g_new(int64_t, (size_t)load->tasks);
+    g_autofree int64_t *due_us = g_new(int64_t, (size_t)load->count);
     g_autofree struct client *producers = g_new(struct client, (size_t)load->connections);
     g_autofree struct client *workers = g_new(struct client, (size_t)load->connections);
 
@@ -150,7 +136,7 @@ void workload_lateness(const struct load *load, GString *figures)
         g_queue_push_tail(&run.idle_producers, open_client(&producers[i], &run, on_producer_input));
         ask_for_task(&run, open_client(&workers[i], &run, on_worker_input), &(struct lease){ 0 });
     }
-    int timer = open_timer();
+    int timer = ticker_open(NULL);
     run.tick = event_new(load->loop, timer, EV_READ | EV_PERSIST, on_tick, &run);
     event_add(run.tick, NULL);
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from bench import load, report
+from bench import fleet, load, report
 from bench.detection import MANY_RULES, ONE_RULE, SEC
 from bench.logs import write_log
 from bench.rows import ROWS, Figure, Scale
@@ -13,7 +13,7 @@ from bench.stores import Stores
 from scripts.detent import Failure
 
 TINY = Scale(rounds=1, waiting_tasks=2500, creates=500, create_seconds=1, due_tasks=100,
-             log_lines=2000)
+             log_lines=2000, devices=3000, reports_a_second=300, report_seconds=1)
 
 
 @pytest.mark.parametrize("name", ROWS)
@@ -34,6 +34,17 @@ def test_a_side_that_finds_other_sources_gets_no_figure(tmp_path):
     log = write_log(tmp_path / "host.log", TINY.log_lines)
     with pytest.raises(Failure, match="missed 1 attackers"):
         SEC.lines_a_second(replace(log, attackers=log.attackers | {"192.0.2.1"}), tmp_path)
+
+
+def test_every_report_of_the_fleet_is_answered_and_timed(tmp_path):
+    *_, p50, p99 = fleet.measure(tmp_path, TINY)
+    assert 0 < p50.values[0] <= p99.values[0]
+
+
+def test_a_refused_report_is_not_timed(tmp_path):
+    (tmp_path / "tokens").write_text(f"detent_device_1_{'0' * 64}\n")
+    with pytest.raises(Failure, match="401"):
+        fleet.Fleet(tmp_path, size=1).answer_ms(rate=10, seconds=1)
 
 
 def test_a_refused_create_is_not_counted(tmp_path):
