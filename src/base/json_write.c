@@ -32,8 +32,24 @@ static void append_quoted(GString *out, const char *text)
     g_string_append_c(out, '"');
 }
 
+static bool is_simple(unsigned char byte)
+{
+    return byte < 0x80 && !needs_escape(byte);
+}
+
+/* Nearly every text is ASCII that needs no escape, and takes one pass and one copy. */
 static void append_string(GString *out, const char *text)
 {
+    size_t length = 0;
+    while (is_simple((unsigned char)text[length]))
+        length++;
+    if (text[length] == '\0') {
+        size_t start = out->len;
+        char *quoted = g_string_set_size(out, start + length + 2)->str + start;
+        quoted[0] = quoted[length + 1] = '"';
+        memcpy(quoted + 1, text, length);
+        return;
+    }
     g_autofree char *repaired = NULL;
     if (!g_utf8_validate(text, -1, NULL))
         text = repaired = g_utf8_make_valid(text, -1);

@@ -12,6 +12,7 @@ enum {
     NOT_ASCII_BIT = 0x80,
 };
 
+#define EACH_BYTE UINT32_C(0x01010101)
 #define GOLDEN_RATIO UINT64_C(0x9E3779B97F4A7C15)
 
 static size_t place_of(size_t sketch_bytes, uint64_t value)
@@ -31,9 +32,11 @@ static bool has_value(struct bytes sketch, uint64_t value)
 }
 
 /* Dropping the case bit of every byte spares ASCII, which is most text, a pass to fold it. */
-static uint32_t advance_run(uint32_t run, char byte)
+static uint32_t run_at(const char *text)
 {
-    return run << 8 | (guint8)byte | ASCII_CASE_BIT;
+    uint32_t run = 0;
+    memcpy(&run, text, sizeof run);
+    return GUINT32_FROM_LE(run) | ASCII_CASE_BIT * EACH_BYTE;
 }
 
 static uint64_t hash_device(const char *device)
@@ -64,15 +67,17 @@ static bool add_runs(GString *sketch, const char *text)
 {
     guint8 *bits = (guint8 *)sketch->str;
     size_t size = sketch->len;
-    uint32_t run = 0;
-    unsigned seen = 0;
-    for (size_t i = 0; text[i]; i++) {
-        seen |= (guint8)text[i];
-        run = advance_run(run, text[i]);
-        if (i + 1 >= RUN_BYTES)
-            set_bit(bits, place_of(size, run));
+    size_t length = strlen(text);
+    if (length < RUN_BYTES)
+        return g_str_is_ascii(text);
+
+    uint32_t seen = 0;
+    for (size_t i = 0; i <= length - RUN_BYTES; i++) {
+        uint32_t run = run_at(text + i);
+        seen |= run;
+        set_bit(bits, place_of(size, run));
     }
-    return !(seen & NOT_ASCII_BIT);
+    return !(seen & NOT_ASCII_BIT * EACH_BYTE);
 }
 
 static void add_device(GString *sketch, const char *device)
@@ -131,12 +136,10 @@ void sketch_shrink(GString *sketch)
 
 bool sketch_may_hold_text(struct bytes sketch, const char *folded_text)
 {
-    uint32_t run = 0;
-    for (size_t i = 0; folded_text[i]; i++) {
-        run = advance_run(run, folded_text[i]);
-        if (i + 1 >= RUN_BYTES && !has_value(sketch, run))
+    size_t length = strlen(folded_text);
+    for (size_t i = 0; i + RUN_BYTES <= length; i++)
+        if (!has_value(sketch, run_at(folded_text + i)))
             return false;
-    }
     return true;
 }
 

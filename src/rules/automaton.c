@@ -32,6 +32,7 @@ struct automaton {
     GArray *states;
     GArray *findings;
     uint8_t ascii_symbols[ASCII_COUNT];
+    bool starts_nothing[UINT8_MAX + 1]; /* by byte; false for NUL and beyond ASCII */
 };
 
 static struct state *state_at(const struct automaton *automaton, uint32_t index)
@@ -120,7 +121,7 @@ static void complete_rows(const struct automaton *automaton)
 
 struct automaton *automaton_new(const struct sought *list, size_t count)
 {
-    struct automaton *automaton = g_new(struct automaton, 1);
+    struct automaton *automaton = g_new0(struct automaton, 1);
     automaton->states = g_array_set_size(g_array_new(false, true, sizeof(struct state)), 1);
     automaton->findings = g_array_set_size(g_array_new(false, true, sizeof(struct finding)), 1);
     for (gunichar character = 0; character < ASCII_COUNT; character++)
@@ -130,6 +131,9 @@ struct automaton *automaton_new(const struct sought *list, size_t count)
     for (size_t i = 0; i < count; i++)
         add_text(automaton, &list[i], CLAMP(share, TEXT_SYMBOLS_MIN, TEXT_SYMBOLS_MAX));
     complete_rows(automaton);
+    for (size_t byte = 1; byte < ASCII_COUNT; byte++)
+        automaton->starts_nothing[byte] =
+            !state_at(automaton, 0)->next[automaton->ascii_symbols[byte]];
     return automaton;
 }
 
@@ -154,7 +158,13 @@ void automaton_search(const struct automaton *automaton, const char *value, uint
 {
     const struct state *states = state_at(automaton, 0);
     uint32_t index = advance(automaton, states, 0, automaton->ascii_symbols[CLUE_START], found);
-    while (*value)
+    for (;;) {
+        /* Each look-up must wait for the one before, but these need not. */
+        while (index == 0 && automaton->starts_nothing[(unsigned char)*value])
+            value++;
+        if (!*value)
+            break;
         index = advance(automaton, states, index, take_symbol(automaton, &value), found);
+    }
     advance(automaton, states, index, automaton->ascii_symbols[CLUE_END], found);
 }
