@@ -11,6 +11,8 @@ static const struct column columns[] = {
     { "count", COLUMN_INTEGER, offsetof(struct alert, seen.count) },
     { "first_seen_ms", COLUMN_INTEGER, offsetof(struct alert, seen.first_ms) },
     { "last_seen_ms", COLUMN_INTEGER, offsetof(struct alert, seen.last_ms) },
+    COLUMN(struct alert, first_ahead_ms, COLUMN_INTEGER),
+    COLUMN(struct alert, last_ahead_ms, COLUMN_INTEGER),
     COLUMN(struct alert, created_ms, COLUMN_TIME),
     COLUMN(struct alert, nonce, COLUMN_INTEGER),
     COLUMN(struct alert, event, COLUMN_TEXT),

@@ -189,12 +189,23 @@ static struct alert *change_alert(struct group *group, int64_t number)
     return changed.alert;
 }
 
+/* A window keeps the times of a sender whose clock is ahead. No alert is dated in the future. */
+static void set_seen(struct alert *alert, struct burst counted, int64_t now_ms)
+{
+    alert->seen = counted;
+    alert->seen.last_ms = MIN(counted.last_ms, now_ms);
+    alert->seen.first_ms = MIN(counted.first_ms, MIN(alert->created_ms, now_ms));
+    alert->first_ahead_ms = counted.first_ms - alert->seen.first_ms;
+    alert->last_ahead_ms = counted.last_ms - alert->seen.last_ms;
+}
+
 static void record_news(const struct window_news *news, const struct hit *hit, void *context)
 {
-    struct alert *alert = news->is_opened ? open_alert(context, hit->event)
-                                          : change_alert(context, news->burst->alert);
+    struct group *group = context;
+    struct alert *alert =
+        news->is_opened ? open_alert(group, hit->event) : change_alert(group, news->burst->alert);
     news->burst->alert = alert->row.number;
-    alert->seen = news->burst->seen;
+    set_seen(alert, news->burst->seen, group->batch->now_ms);
 }
 
 static void apply_hits(struct batch *batch, void *command)

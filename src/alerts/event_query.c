@@ -9,19 +9,12 @@
 
 bool event_query_ends_at(const struct event_query *query, const struct event_batch *stored)
 {
-    return stored->stored_ms + CLOCK_ERROR_MS_MAX < query->since_ms;
-}
-
-static int64_t time_for(const struct event_query *query, const struct event_batch *stored,
-                        int64_t time_ms)
-{
-    return query->rule ? CLAMP(time_ms, 0, stored->received_ms) : time_ms;
+    return stored->stored_ms + query->ahead_ms + CLOCK_ERROR_MS_MAX < query->since_ms;
 }
 
 bool event_query_may_match(const struct event_query *query, const struct event_batch *stored)
 {
-    return time_for(query, stored, stored->last_ms) >= query->since_ms &&
-           time_for(query, stored, stored->first_ms) <= query->until_ms &&
+    return stored->last_ms >= query->since_ms && stored->first_ms <= query->until_ms &&
            (!query->device || sketch_may_hold_device(stored->sketch, query->device)) &&
            (!query->text || sketch_may_hold_text(stored->sketch, query->text));
 }
@@ -45,10 +38,9 @@ static bool has_text(const struct event *event, const char *folded_text)
     return false;
 }
 
-bool event_query_matches(const struct event_query *query, const struct event_batch *stored,
-                         const struct event *event)
+bool event_query_matches(const struct event_query *query, const struct event *event)
 {
-    int64_t time_ms = time_for(query, stored, event->time_ms);
+    int64_t time_ms = query->rule ? event_counted_ms(event) : event->time_ms;
     return time_ms >= query->since_ms && time_ms <= query->until_ms &&
            (!query->rule || sifter_is_hit(query->rule, query->group_fields, event)) &&
            (!query->device || is_from(event, query->device)) &&

@@ -12,6 +12,7 @@ struct event_query {
     /* If there is a rule, only its hits in this group match, and by the times that hits have. */
     const struct rule *rule;
     const char *group_fields;
+    int64_t ahead_ms; /* how far those times lay after the events' arrival */
 };
 
 /* Whether this batch, and so every one before it, was stored too early to hold a match. */
@@ -20,5 +21,4 @@ bool event_query_ends_at(const struct event_query *query, const struct event_bat
 /* False if none of the batch's events matches. */
 bool event_query_may_match(const struct event_query *query, const struct event_batch *stored);
 
-bool event_query_matches(const struct event_query *query, const struct event_batch *stored,
-                         const struct event *event);
+bool event_query_matches(const struct event_query *query, const struct event *event);

@@ -20,7 +20,6 @@ const struct problem problem_invalid_event = { STATUS_BAD_REQUEST, "INVALID_EVEN
 struct sorter {
     struct intake *intake;
     const struct alert_settings *settings;
-    int64_t received_ms;
     size_t match_bytes_max;
     bool is_past_limit;
     GHashTable *open_bundles; /* by their groups' fields */
@@ -55,7 +54,7 @@ static struct bundle *ensure_bundle(struct sorter *sorter, const char *group_fie
     return bundle;
 }
 
-static void add_hit(const struct rule *rule, const char *group_fields, const struct hit *found,
+static void add_hit(const struct rule *rule, const char *group_fields, const struct hit *hit,
                     void *context)
 {
     struct sorter *sorter = context;
@@ -63,13 +62,9 @@ static void add_hit(const struct rule *rule, const char *group_fields, const str
     if (intake->parcel_bytes > sorter->match_bytes_max)
         return;
 
-    /* The reader leaves a clock that is only a little ahead as it is. */
-    struct hit hit = *found;
-    hit.time_ms = CLAMP(hit.time_ms, 0, sorter->received_ms);
-
     struct bundle *bundle = ensure_bundle(sorter, group_fields);
     size_t bytes_before = bundle_bytes(bundle);
-    bundle_add(bundle, rule, &hit, intake->event_count);
+    bundle_add(bundle, rule, hit, intake->event_count);
     intake->parcel_bytes += bundle_bytes(bundle) - bytes_before;
     intake->has_critical |= rule->severity == SEVERITY_CRITICAL;
 }
@@ -103,7 +98,7 @@ static bool sort_event(const struct event *event, void *context, GError **error)
     intake->clamped_count += event->is_clamped;
     intake->undecoded_count += !event->is_decoded;
     intake->first_ms = MIN(intake->first_ms, event->time_ms);
-    intake->last_ms = MAX(intake->last_ms, event->time_ms);
+    intake->last_ms = MAX(intake->last_ms, event_counted_ms(event));
     sketch_add(intake->sketch, event);
     intake->ungrouped_count += sifter_sift(sorter->sifter, event);
     return check_limits(sorter, error);
@@ -132,7 +127,6 @@ bool intake_init(struct intake *intake, struct bytes text, const struct event_or
     struct sorter sorter = {
         .intake = intake,
         .settings = settings,
-        .received_ms = origin->received_ms,
         .match_bytes_max =
             origin->format == EVENT_FORMAT_RECORDS ? SIZE_MAX : INTAKE_MATCH_BYTES_MAX,
         .open_bundles = open_bundles,
@@ -140,7 +134,6 @@ bool intake_init(struct intake *intake, struct bytes text, const struct event_or
     g_autoptr(sifter_t) sifter = sifter_new(settings->rule_index, add_hit, &sorter);
     sorter.sifter = sifter;
 
-    /* A date in the future would hold an alert open until then. */
     struct event_origin reading = *origin;
     reading.clamps_future = true;
     reading.decoders = settings->decoders;

@@ -26,13 +26,20 @@ struct event_field {
 };
 
 struct event {
-    int64_t time_ms; /* as the event gives it; else when it was received */
-    int64_t weight;  /* how many occurrences it stands for; at least 1 */
+    int64_t time_ms;  /* as the event gives it; else when it was received */
+    int64_t ahead_ms; /* by which a clamped time was moved, unless no zone could explain that */
+    int64_t weight;   /* how many occurrences it stands for; at least 1 */
     struct event_field *fields;
     size_t field_count;
     bool is_clamped; /* its time lay in the future, and gave way to when it was received */
     bool is_decoded; /* it is JSON, or a format or a decoder knew its message */
 };
+
+/* The time that windows count the event at. Clamped times would all be one instant. */
+static inline int64_t event_counted_ms(const struct event *event)
+{
+    return event->time_ms + event->ahead_ms;
+}
 
 /* The value as text, or NULL if there is no field or it is JSON's null. */
 const char *event_field_text(const struct event_field *field);

@@ -13,7 +13,8 @@
 #include "events/scan.h"
 
 enum {
-    CLOCK_DRIFT_MS_MAX = MINUTE_MS /* a time that is no further ahead is not worth a report */
+    CLOCK_DRIFT_MS_MAX = MINUTE_MS, /* a time that is no further ahead is not worth a report */
+    ZONE_GAP_MS_MAX = 26 * HOUR_MS, /* from UTC-12 to UTC+14 */
 };
 
 static const struct {
@@ -138,9 +139,11 @@ static void settle_device(struct event_draft *draft, const struct event_origin *
 static void settle_time(struct event_draft *draft, const struct event_origin *origin)
 {
     struct event *event = &draft->event;
-    if (origin->clamps_future && event->time_ms > origin->received_ms + CLOCK_DRIFT_MS_MAX) {
+    int64_t ahead_ms = event->time_ms - origin->received_ms;
+    if (origin->clamps_future && ahead_ms > CLOCK_DRIFT_MS_MAX) {
         event_draft_set_copy(draft, "event.logged_at", timestamp_format(event->time_ms).text);
         event->time_ms = origin->received_ms;
+        event->ahead_ms = ahead_ms <= ZONE_GAP_MS_MAX ? ahead_ms : 0;
         event->is_clamped = true;
     }
     event_draft_set_copy(draft, "@timestamp", timestamp_format(event->time_ms).text);

@@ -169,7 +169,7 @@ static bool join_earlier(struct sifter *sifter, struct finding *later,
 
 static void add_finding(struct sifter *sifter, const struct path *path)
 {
-    struct finding finding = { { sifter->event->time_ms, sifter->event->weight },
+    struct finding finding = { { event_counted_ms(sifter->event), sifter->event->weight },
                                sifter->groups->len };
     if (!write_group(sifter, path) || !find_key(sifter, path, 0, &finding.hit.key) ||
         !find_stages(sifter, path, &finding.hit))

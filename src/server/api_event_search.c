@@ -71,10 +71,11 @@ static void ask_for_hits(struct tracing *tracing, const struct alert *alert)
 {
     struct call *call = tracing->call;
     tracing->query = (struct event_query){
-        .since_ms = alert->seen.first_ms,
-        .until_ms = alert->seen.last_ms,
+        .since_ms = alert->seen.first_ms + alert->first_ahead_ms,
+        .until_ms = alert->seen.last_ms + alert->last_ahead_ms,
         .rule = alert_settings_rule(&call->config->alerts, alert->rule),
         .group_fields = alert->group_fields,
+        .ahead_ms = MAX(alert->first_ahead_ms, alert->last_ahead_ms),
     };
     if (!tracing->query.rule)
         answer_problem(&call->answer, &problem_no_rule,

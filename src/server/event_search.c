@@ -81,7 +81,7 @@ static bool sift_event(const struct event *event, void *context, GError **error)
     if (sieve->index == sieve->end_index)
         return error_set(error, "an earlier page has the rest");
     int64_t index = sieve->index++;
-    if (!event_query_matches(&sieve->search->query, sieve->stored, event))
+    if (!event_query_matches(&sieve->search->query, event))
         return true;
 
     struct match *match = g_new(struct match, 1);

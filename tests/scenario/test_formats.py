@@ -4,7 +4,7 @@ import json
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-from tests.scenario.harness.events import await_alerts, post_events
+from tests.scenario.harness.events import await_alerts, post_events, read_pages
 from tests.scenario.harness.server import Json, Server
 
 LOGIN_FAILED = {"event.category": "authentication", "event.outcome": "failure"}
@@ -81,7 +81,7 @@ def test_a_time_in_the_future_is_kept_counted_and_reported(server: Server, tmp_p
     assert "--tz" in result.stderr
     [alert] = await_alerts(server, 1)
     assert alert["event"]["event.logged_at"] == f"{in_shanghai}.000Z"
-    assert alert["event"]["@timestamp"] == alert["first_seen"] <= alert["created_at"]
+    assert alert["event"]["@timestamp"] <= alert["first_seen"] <= alert["created_at"]
 
     result = server.run(*send, "Asia/Shanghai")
     assert (result.stdout, result.stderr) == ("1 event accepted\n", "")
@@ -90,3 +90,26 @@ def test_a_time_in_the_future_is_kept_counted_and_reported(server: Server, tmp_p
     for _ in range(2):
         assert post_events(server, events, key="k").expect(202) == {"accepted": 2, "clamped": 1}
     assert server.metric("detent_events_clamped_total") == 2
+
+
+def test_a_log_from_a_zone_ahead_is_counted_by_its_own_spacing(server: Server) -> None:
+    def fail(source: str, ahead: timedelta) -> None:
+        time = f"{now + ahead:%Y-%m-%dT%H:%M:%S}Z"
+        line = f"{time} gate sshd[7]: Failed password for root from {source} port 22 ssh2"
+        post_events(server, line.encode()).expect(202)
+
+    server.start()
+    now = datetime.now(timezone.utc)
+    for i in range(5):
+        fail("192.0.2.1", timedelta(hours=4 + i))
+        fail("192.0.2.2", timedelta(seconds=-10 + 20 * i))
+    fail("192.0.2.3", timedelta(hours=3))
+    for i in range(5):
+        fail("192.0.2.3", timedelta(hours=8, seconds=i))
+        fail("192.0.2.4", timedelta(days=2 + i))
+
+    alerts = await_alerts(server, 10)
+    assert sorted(alert["group"]["source.ip"] for alert in alerts) == ["192.0.2.3", "192.0.2.4"]
+    for alert in alerts:
+        assert alert["first_seen"] <= alert["last_seen"] <= alert["created_at"]
+        assert sum(map(len, read_pages(server, f"/v1/alerts/{alert['id']}/events"))) == 5
