@@ -72,6 +72,11 @@ static const struct translation programs[] = {
     { 0 },
 };
 
+/* A network device names the part of it that speaks, and never its maker. Its tag shows that. */
+static const struct translation device_messages[] = {
+    { "cisco", "%*" }, { "arista", "%*" }, { "huawei", "%%*" }, { "h3c", "%%*" }, { 0 },
+};
+
 /* The fields by which an event says what wrote it. */
 static const char *const writer_fields[] = { "process.name", "event.module", "event.provider",
                                              "observer.vendor", "observer.product" };
@@ -161,7 +166,11 @@ static void narrow_to_program(const struct matcher_kit *kit, const struct sigma_
         g_ptr_array_add(parts, (void *)may_be_written_by(kit, program->patterns));
     } else if (!program && name && has_keywords) {
         g_autofree char *words = words_pattern(name);
-        g_ptr_array_add(parts, (void *)may_be_written_by(kit, words));
+        const struct matcher *writer = may_be_written_by(kit, words);
+        const struct translation *device = translate(device_messages, name);
+        if (device)
+            writer = matcher_or(kit->arena, writer, has(kit, "message", device->patterns));
+        g_ptr_array_add(parts, (void *)writer);
     }
 }
 

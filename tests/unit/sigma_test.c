@@ -99,6 +99,10 @@ static void a_rule_keeps_to_its_service_and_category(void)
     expect_match(false, sshd, "2024-06-15T10:00:00Z gate postfix[7]: fatal: no route");
     expect_match(true, SOURCED("product: linux, service: auth", "[fatal]"), SSHD("fatal"));
     expect_match(false, SOURCED("product: cisco, service: aaa", "[enable]"), SSHD("enable"));
+    expect_match(true, SOURCED("product: cisco, service: aaa", "[enable]"),
+                 "<189>1: core: %PARSER-5-CFGLOG_LOGGEDCMD: User:ann  logged command:enable");
+    expect_match(true, SOURCED("product: huawei, service: bgp", "[failed]"),
+                 "<188>Jun  1 2024 10:00:00 core %%01BGP/4/AUTH(l)[7]:The check failed.");
     expect_match(true, SOURCED("product: ours", "{message: enable}"), SSHD("enable"));
 
     const char *bits = SOURCED("product: windows, service: bits-client", "{EventID: 3}");
