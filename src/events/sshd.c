@@ -37,6 +37,8 @@ static const struct message_form forms[] = {
     { "maximum authentication attempts exceeded for %u from %h port %p ssh2", &too_many_attempts },
 
     { "PAM: Authentication failure for %u from %h", &meaning_failure_detail },
+    { "PAM: %w error for %u from %h", &meaning_failure_detail },        /* the BSDs, pfSense */
+    { "PAM: %w error for %u from %h via %w", &meaning_failure_detail }, /* macOS */
 
     { "Connection from %h port %p%*", &connected },
     { "Received disconnect from %h port %p:%*", &disconnected },

@@ -27,9 +27,19 @@ def login(second: int, outcome: str, user: str, source: str) -> str:
     return line(second, f"sshd[7]: {outcome} password for {user} from {source} port 4022 ssh2")
 
 
-def packet(second: int, verdict: str, source: str, port: int) -> str:
+def packet(second: int, verdict: str, source: str, port: int,
+           origin: str = "TCP SPT=4022") -> str:
     return line(second, f"kernel: [UFW {verdict}] IN=eth0 OUT= SRC={source} DST=192.0.2.254 "
-                        f"PROTO=TCP SPT=4022 DPT={port}")
+                        f"PROTO={origin} DPT={port}")
+
+
+def prompt(second: int, problem: str, user: str, source: str) -> str:
+    return line(second, f"sshd[7]: error: PAM: {problem} for {user} from {source}")
+
+
+def mail_login(second: int, module: str, outcome: str) -> str:
+    return line(second, f"auth: {module}(dovecot:auth): authentication {outcome}; logname= uid=0 "
+                        "euid=0 tty=dovecot ruser=ada rhost=198.51.100.9 user=ada")
 
 
 def suricata(second: int, priority: int) -> str:
@@ -44,14 +54,20 @@ ATTACKS = [
     *(login(60 * i, "Failed", "ada", "192.0.2.3") for i in range(5)),
     login(300, "Accepted", "ada", "192.0.2.3"),
     *(packet(i, "BLOCK", "192.0.2.4", 1000 + i) for i in range(15)),
+    *(packet(i, "BLOCK", "192.0.2.6", 20 + i, "TCP SPT=53") for i in range(15)),
+    *(prompt(i, "Authentication failure", "root", "192.0.2.7") for i in range(3)),
+    prompt(3, "Authentication error", "root", "::ffff:192.0.2.7"),
+    prompt(4, "authentication error", "root", "192.0.2.7 via 192.0.2.254"),
     suricata(20, priority=1),
 ]
 ALERTS = [
     ("login-after-failures", {"source.ip": "192.0.2.3"}, 6),
     ("password-spraying", {"source.ip": "192.0.2.2"}, 10),
     ("port-scan", {"source.ip": "192.0.2.4"}, 15),
+    ("port-scan", {"source.ip": "192.0.2.6"}, 15),
     ("sensor-alert", {}, 1),
     ("ssh-brute-force", {"source.ip": "2001:db8::/64"}, 5),
+    ("ssh-prompt-brute-force", {"source.address": "192.0.2.7"}, 5),
 ]
 
 # Each falls just short of a rule.
@@ -62,6 +78,11 @@ NOISE = [
     login(5, "Accepted", "ada", "198.51.100.3"),
     *(packet(i, "BLOCK", "198.51.100.4", 1000 + i % 14) for i in range(30)),
     *(packet(i, "ALLOW", "198.51.100.5", 1000 + i) for i in range(30)),
+    *(packet(i, "BLOCK", "198.51.100.6", 40000 + i, "TCP SPT=443") for i in range(30)),
+    *(packet(i, "BLOCK", "198.51.100.7", 33434 + i, "UDP SPT=50000") for i in range(30)),
+    *(prompt(i, "Authentication failure", "illegal user x", "198.51.100.8") for i in range(5)),
+    *(mail_login(i, "pam_unix", "failure") for i in range(6)),
+    *(mail_login(i, "pam_sss", "success") for i in range(6)),
     suricata(20, priority=2),
 ]
 

@@ -39,6 +39,7 @@ static void test_no_file_gives_the_defaults(void)
     g_assert_cmpstr(
         dump, ==,
         "rule ssh-brute-force high count=5 within=1m by=source.ip notify=all\n"
+        "rule ssh-prompt-brute-force high count=5 within=1m by=source.address notify=all\n"
         "rule password-spraying high count=10 within=10m by=source.ip notify=all\n"
         "rule login-after-failures high count=5 within=10m by=source.ip notify=all\n"
         "rule port-scan medium count=15 within=1m by=source.ip notify=all\n"
