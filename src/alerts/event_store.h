@@ -16,7 +16,7 @@ struct event_batch {
     enum event_format format;
     int64_t event_count;
     int64_t first_ms;
-    int64_t last_ms; /* as windows count it, which is never before its @timestamp */
+    int64_t last_ms;    /* as windows count it, which is never before its @timestamp */
     int64_t size_bytes; /* of both rows, roughly */
     int64_t text_number;
     struct bytes sketch;

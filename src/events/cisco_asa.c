@@ -16,10 +16,10 @@ static const struct message_form forms[] = {
 
     /* 106023, 106010, 106014 */
     { "Deny %t src %_:%h/%p%_ dst %_:%H/%P%*", &meaning_connection_denied },
-    { "Deny %t src %_:%h dst %_:%H %*", &meaning_connection_denied },
+    { "Deny %t src %_:%h dst %_:%H%*", &meaning_connection_denied },
     { "Deny protocol %t src %_:%h dst %_:%H %*", &meaning_connection_denied },
     { "Deny inbound %t src %_:%h/%p%_ dst %_:%H/%P%*", &meaning_connection_denied },
-    { "Deny inbound %t src %_:%h dst %_:%H %*", &meaning_connection_denied },
+    { "Deny inbound %t src %_:%h dst %_:%H%*", &meaning_connection_denied },
 
     /* 106001, 106006, 106007, 106015 */
     { "Inbound %t connection denied from %h/%p to %H/%P %*", &meaning_connection_denied },

@@ -22,8 +22,6 @@ static const struct {
     message_decoder *decode;
 } decoders[] = {
     { "sshd", sshd_decode },
-    { "sshd-session", sshd_decode }, /* since OpenSSH 9.8 */
-    { "sshd-auth", sshd_decode },    /* since 10.0 */
     { "kernel", netfilter_decode },
     { "ulogd", netfilter_decode },
     { "", netfilter_decode }, /* as dmesg prints it */
@@ -80,6 +78,13 @@ static bool read_json_message(struct event_draft *draft, const char *message)
     return is_read;
 }
 
+/* OpenSSH logs as sshd-session since 9.8 and as sshd-auth since 10.0, and on Alpine as sshd.pam. */
+static bool is_of_family(const char *program, const char *family)
+{
+    return scan_literal(&program, family) &&
+           (*program == '\0' || (*family && (*program == '-' || *program == '.')));
+}
+
 static bool run_builtin_decoders(struct event_draft *draft, const char *program,
                                  const char *message)
 {
@@ -89,7 +94,7 @@ static bool run_builtin_decoders(struct event_draft *draft, const char *program,
         return device_log_decode(draft, program, message);
 
     for (size_t i = 0; i < G_N_ELEMENTS(decoders); i++)
-        if (*program == *decoders[i].program && g_str_equal(program, decoders[i].program))
+        if (is_of_family(program, decoders[i].program))
             return decoders[i].decode(draft, message);
     return false;
 }

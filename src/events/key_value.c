@@ -2,6 +2,7 @@
 
 #include "events/common_fields.h"
 #include "events/pairs.h"
+#include "events/scan.h"
 
 static const struct pair_syntax syntax = { .prefix = "", .separator = " ", .has_quotes = true };
 
@@ -61,6 +62,16 @@ static void offer_split_time(struct event_draft *draft)
             draft, arena_printf(&draft->arena, "%s %s %s", date, time, zone ? zone : ""));
 }
 
+/* auditd writes "msg=audit(TIME:SERIAL):" as its second or third pair. */
+static void offer_audit_time(struct event_draft *draft, const char *message)
+{
+    static const char key[] = " msg=audit(";
+    const char *rest = event_draft_get(draft, "type") ? strstr(message, key) : NULL;
+    struct bytes time;
+    if (rest && scan_literal(&rest, key) && scan_until(&rest, ":", &time))
+        event_draft_offer_time_text(draft, arena_copy(&draft->arena, time));
+}
+
 /* So that a sentence with one "=" in it stays a sentence. */
 static bool has_second_pair(const char *message)
 {
@@ -98,6 +109,7 @@ bool key_value_read(struct event_draft *draft, const char *message)
         offer_source(draft);
         common_offer_aliases(draft, "", aliases);
         offer_split_time(draft);
+        offer_audit_time(draft, message);
         common_offer_verdict(draft, common_own_value(draft, "", "action"));
     }
     return true;

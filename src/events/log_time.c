@@ -255,9 +255,19 @@ static bool scan_clock(const char **text, struct written_time *written)
     return true;
 }
 
+static void skip_weekday(const char **text)
+{
+    static const char names[][sizeof "Mon "] = { "Mon ", "Tue ", "Wed ", "Thu ",
+                                                 "Fri ", "Sat ", "Sun " };
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (scan_literal(text, names[i]))
+            return;
+}
+
 bool log_time_scan_classic(const char **text, struct log_calendar *calendar, struct log_time *time)
 {
     const char *rest = *text;
+    skip_weekday(&rest);
     struct written_time written = { .date.year = NO_YEAR };
     struct log_date *date = &written.date;
     if (scan_year(&rest, &date->year))
@@ -319,10 +329,19 @@ static bool parse_epoch(const char *text, struct log_time *time)
     return *text == '\0';
 }
 
+/* "/Date(1717236000000)/", as Windows PowerShell writes a time in JSON. */
+static bool parse_dotnet_time(const char *text, struct log_time *time)
+{
+    *time = (struct log_time){ .kind = LOG_TIME_ABSOLUTE };
+    return scan_literal(&text, "/Date(") && scan_number(&text, 1, 14, &time->ms) &&
+           g_str_equal(text, ")/");
+}
+
 bool log_time_parse(const char *text, struct log_calendar *calendar, struct log_time *time)
 {
     if (!log_time_scan_iso(&text, calendar, time) && !log_time_scan_classic(&text, calendar, time))
-        return parse_epoch(text, time) || parse_web_time(text, calendar, time);
+        return parse_epoch(text, time) || parse_web_time(text, calendar, time) ||
+               parse_dotnet_time(text, time);
 
     /* A zone's abbreviation tells nothing for sure: CST is in Chicago, and in Shanghai. */
     struct bytes abbreviation;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "events/cef.h"
 #include "events/device_log.h"
+#include "events/priority_name.h"
 #include "events/scan.h"
 #include "events/structured_data.h"
 
@@ -22,6 +23,12 @@ struct tag {
     int64_t pid;
 };
 
+static void offer_priority(struct event_draft *draft, int64_t priority)
+{
+    event_draft_offer_count(draft, "log.syslog.facility.code", priority / SEVERITY_COUNT);
+    event_draft_offer_count(draft, "log.syslog.severity.code", priority % SEVERITY_COUNT);
+}
+
 static bool read_priority(struct event_draft *draft, const char **text)
 {
     const char *rest = *text;
@@ -30,11 +37,37 @@ static bool read_priority(struct event_draft *draft, const char **text)
           scan_literal(&rest, ">") && priority <= PRIORITY_MAX))
         return false;
 
-    event_draft_offer_count(draft, "log.syslog.facility.code", priority / SEVERITY_COUNT);
-    event_draft_offer_count(draft, "log.syslog.severity.code", priority % SEVERITY_COUNT);
+    offer_priority(draft, priority);
     scan_spaces(&rest);
     *text = rest;
     return true;
+}
+
+/* BusyBox and OpenWrt write "auth.info", and FreeBSD "<auth.info>". */
+static void read_named_priority(struct event_draft *draft, const char **text)
+{
+    const char *rest = *text;
+    int64_t priority = 0;
+    bool has_brackets = scan_literal(&rest, "<");
+    if (priority_name_scan(&rest, &priority) && (!has_brackets || scan_literal(&rest, ">")) &&
+        scan_spaces(&rest)) {
+        offer_priority(draft, priority);
+        *text = rest;
+    }
+}
+
+/* Solaris starts each message with "[ID 800047 auth.info]". */
+static void read_message_id(struct event_draft *draft, const char **text)
+{
+    const char *rest = *text;
+    struct bytes id;
+    int64_t priority = 0;
+    if (scan_literal(&rest, "[ID ") && scan_run(&rest, G_CSET_DIGITS, &id) && scan_spaces(&rest) &&
+        priority_name_scan(&rest, &priority) && scan_literal(&rest, "] ")) {
+        event_draft_offer_copy(draft, "log.syslog.msgid", id);
+        offer_priority(draft, priority);
+        *text = rest;
+    }
 }
 
 static bool scan_tag(const char **text, struct tag *tag)
@@ -100,16 +133,20 @@ static void read_source(struct event_draft *draft, const char **text, bool is_sy
     const char *rest = *text;
     struct bytes host = { 0 };
     struct tag tag = { 0 };
+    read_named_priority(draft, &rest);
     bool has_tag = scan_tag(&rest, &tag);
     if (!has_tag && scan_host(&rest, &host)) {
+        read_named_priority(draft, &rest);
         has_tag = scan_tag(&rest, &tag);
         if (!is_syslog &&
             (is_level(host) || !(has_tag || cef_starts_at(rest) || starts_with_topics(rest))))
             return;
         event_draft_offer_copy(draft, "host.name", host);
     }
-    if (has_tag)
+    if (has_tag) {
         offer_tag(draft, &tag);
+        read_message_id(draft, &rest);
+    }
     *text = rest;
 }
 

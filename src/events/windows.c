@@ -1,6 +1,8 @@
 /* Windows' event log, in the shapes that its usual shippers and converters give it. */
 #include "events/json_sources.h"
 
+#include "base/json_read.h"
+#include "base/text.h"
 #include "events/common_fields.h"
 #include "events/scan.h"
 
@@ -18,6 +20,8 @@ static const struct shape {
 
 static const struct alias system_aliases[] = {
     { "@timestamp", "TimeCreated.#attributes.SystemTime" },
+    { "@timestamp", "TimeCreated_attributes.SystemTime" },
+    { "@timestamp", "TimeCreated.@SystemTime" },
     { "@timestamp", "TimeCreated.SystemTime" },
     { "@timestamp", "TimeCreated" },
     { "@timestamp", "EventTime" },
@@ -26,6 +30,8 @@ static const struct alias system_aliases[] = {
     { "host.name", "computer_name" },
     { "message", "Message" },
     { "event.provider", "Provider.#attributes.Name" },
+    { "event.provider", "Provider_attributes.Name" },
+    { "event.provider", "Provider.@Name" },
     { "event.provider", "Provider.Name" },
     { "event.provider", "ProviderName" },
     { "event.provider", "SourceName" },
@@ -95,6 +101,32 @@ static void offer_severity(struct event_draft *draft, const char *level)
     common_offer_severity(draft, &scale, number);
 }
 
+static const char *text_of(struct arena *arena, const struct json *item, const char *name)
+{
+    const struct json *value = item->type == JSON_OBJECT ? json_member(item, name) : NULL;
+    return value && value->type == JSON_STRING ? text_repair(arena, value->string, SIZE_MAX) : NULL;
+}
+
+/* A converter that knows nothing of Windows leaves <Data Name="N">V</Data> as a list of
+ * {"@Name": "N", "#text": "V"}. */
+static void name_listed_data(struct event_draft *draft, const char *prefix)
+{
+    struct arena *arena = &draft->arena;
+    const struct event_field *field =
+        event_draft_find(draft, arena_printf(arena, "%sData", prefix));
+    const struct json *list =
+        field && field->is_literal ? json_parse(arena, bytes_of(field->value), 2, NULL) : NULL;
+    for (const struct json *item = list ? list->first : NULL; item; item = item->next) {
+        const char *name = text_of(arena, item, "@Name");
+        const char *value = text_of(arena, item, "#text");
+        if (!name || !value)
+            continue;
+        name = arena_printf(arena, "%s%s", prefix, name);
+        if (strlen(name) <= EVENT_NAME_BYTES_MAX && !event_draft_find(draft, name))
+            event_draft_add_own(draft, (struct event_field){ name, value });
+    }
+}
+
 bool windows_map(struct event_draft *draft)
 {
     for (const struct shape *shape = shapes; shape < shapes + G_N_ELEMENTS(shapes); shape++) {
@@ -103,6 +135,7 @@ bool windows_map(struct event_draft *draft)
         if (!id || !scan_is_count(id, UINT16_MAX, &number))
             continue;
 
+        name_listed_data(draft, shape->data);
         event_draft_offer(draft, "event.module", "windows");
         event_draft_offer(draft, "event.code", id);
         common_offer_aliases(draft, shape->system, system_aliases);

@@ -124,6 +124,9 @@ static void an_asa_gives_each_connection_from_the_end_that_began_it(void)
     SAMPLE_CHECK_LINE(
         "%ASA-4-106023: Deny icmp src outside:2001:db8::7 dst inside:2001:db8::1 (type 8, code 0)",
         DENIED, "source.ip=2001:db8::7", "destination.ip=2001:db8::1", "destination.port");
+    SAMPLE_CHECK_LINE(
+        "%ASA-3-106014: Deny inbound icmp src a:192.0.2.7 dst b:192.0.2.1(type 8, code 0)", DENIED,
+        "source.ip=192.0.2.7", "destination.ip=192.0.2.1");
 }
 
 static void an_asa_counts_each_login_once(void)

@@ -83,6 +83,16 @@ static void a_windows_login_reads_the_same_in_each_shape(void)
         "{\"Event\": {\"System\": {\"EventID\": 4625, \"Computer\": \"dc\", \"TimeCreated\": "
         "{\"#attributes\": {\"SystemTime\": \"2024-06-01T10:00:00Z\"}}}, \"EventData\": {" DATA
         "}}}",
+        "{\"Event\": {\"System\": {\"EventID\": 4625, \"Computer\": \"dc\", "
+        "\"TimeCreated_attributes\": "
+        "{\"SystemTime\": \"2024-06-01T10:00:00Z\"}}, \"EventData\": {" DATA "}}}",
+        "{\"Event\": {\"System\": {\"EventID\": \"4625\", \"Computer\": \"dc\", \"TimeCreated\": "
+        "{\"@SystemTime\": \"2024-06-01T10:00:00Z\"}}, \"EventData\": {\"Data\": [7, {\"@Name\": "
+        "\"Empty\"}, "
+        "{\"@Name\": \"TargetUserName\", \"#text\": \"ann\"}, {\"@Name\": \"IpAddress\", "
+        "\"#text\": \"192.0.2.7\"}]}}}",
+        "{\"EventID\": 4625, \"Computer\": \"dc\", \"TimeCreated\": "
+        "\"\\/Date(1717236000000)\\/\", " DATA "}",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
         SAMPLE_CHECK_LINE(events[i], AT_TEN, "device.id=dc", "event.code=4625",

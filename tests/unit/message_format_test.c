@@ -137,6 +137,12 @@ static void the_message_of_a_json_event_replaces_none_of_its_fields(void)
     SAMPLE_CHECK_LINE("{\"a\": 1, \"message\": \"a=2 b=3\"}", "a=1", "b");
 }
 
+static void an_audit_record_has_its_own_time(void)
+{
+    SAMPLE_CHECK_LINE("type=USER_AUTH msg=audit(1717236000.250:456): pid=7 msg='op=login'",
+                      "@timestamp=2024-06-01T10:00:00.250Z", "type=USER_AUTH", "pid=7");
+}
+
 #define ADD_TEST(function) g_test_add_func("/message_format/" #function, function)
 
 int main(int argc, char **argv)
@@ -152,5 +158,6 @@ int main(int argc, char **argv)
     ADD_TEST(too_many_pairs_are_cut_and_blame_nobody);
     ADD_TEST(json_inside_syslog_beats_its_header);
     ADD_TEST(the_message_of_a_json_event_replaces_none_of_its_fields);
+    ADD_TEST(an_audit_record_has_its_own_time);
     return g_test_run();
 }

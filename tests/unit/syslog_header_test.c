@@ -93,6 +93,25 @@ static void a_tag_in_a_message_makes_no_device_header(void)
     SAMPLE_CHECK_LINE("no user " BAIT, "source.ip", "host.name");
 }
 
+static void a_priority_may_be_written_by_its_names(void)
+{
+    const char *const headers[] = {
+        "Jun  1 10:00:00 gate auth.info sshd[7]:",
+        "Jun  1 10:00:00 gate auth.info sshd-session.pam[7]:",
+        "Jun  1 10:00:00 <auth.info> gate sshd[7]:",
+        "Jun  1 10:00:00 gate sshd[7]: [ID 800047 auth.info]",
+        "Sat Jun  1 10:00:00 2024 auth.info sshd[7]:",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(headers); i++) {
+        g_autofree char *line = g_strconcat(headers[i], " Invalid user a from 192.0.2.7", NULL);
+        SAMPLE_CHECK_LINE(line, "@timestamp=2024-06-01T10:00:00.000Z", "source.ip=192.0.2.7",
+                          strstr(line, "gate") ? "host.name=gate" : "host.name",
+                          "log.syslog.facility.code=4", "log.syslog.severity.code=6");
+    }
+    SAMPLE_CHECK_LINE("Jun  1 10:00:00 mail.info.example su: a", "host.name=mail.info.example",
+                      "log.syslog.facility.code");
+}
+
 #define ADD_TEST(function) g_test_add_func("/syslog_header/" #function, function)
 
 int main(int argc, char **argv)
@@ -106,5 +125,6 @@ int main(int argc, char **argv)
     ADD_TEST(a_year_after_the_time_is_not_the_host);
     ADD_TEST(a_network_device_puts_its_parts_in_any_order);
     ADD_TEST(a_tag_in_a_message_makes_no_device_header);
+    ADD_TEST(a_priority_may_be_written_by_its_names);
     return g_test_run();
 }

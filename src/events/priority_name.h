@@ -1,0 +1,8 @@
+/* A syslog priority that is written by its names, as in "auth.info". */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A step in the manner of scan.h. Gives the number that would stand in "<38>". */
+bool priority_name_scan(const char **text, int64_t *priority);
