@@ -24,6 +24,11 @@ void pack_text(GString *out, const char *text)
     pack_bytes(out, (struct bytes){ text, strlen(text) + 1 });
 }
 
+void pack_optional_text(GString *out, const char *text)
+{
+    pack_text(out, text ? text : "");
+}
+
 void unpack_require(struct unpack *in, bool condition)
 {
     if (!condition)
@@ -62,4 +67,10 @@ const char *unpack_text(struct unpack *in)
     struct bytes bytes = unpack_bytes(in);
     unpack_require(in, bytes.length > 0 && bytes.data[bytes.length - 1] == '\0');
     return in->is_broken ? "" : bytes.data;
+}
+
+const char *unpack_optional_text(struct unpack *in)
+{
+    const char *text = unpack_text(in);
+    return *text ? text : NULL;
 }

@@ -14,6 +14,9 @@ void pack_integer(GString *out, int64_t value);
 void pack_bytes(GString *out, struct bytes bytes);
 void pack_text(GString *out, const char *text);
 
+/* For text that may be NULL, but is never empty. */
+void pack_optional_text(GString *out, const char *text);
+
 static inline struct bytes pack_result(const GString *out)
 {
     return (struct bytes){ out->str, out->len };
@@ -31,6 +34,7 @@ int64_t unpack_integer(struct unpack *in);
 /* The results point into the input. */
 struct bytes unpack_bytes(struct unpack *in);
 const char *unpack_text(struct unpack *in);
+const char *unpack_optional_text(struct unpack *in);
 
 /* Marks the input as malformed unless the reader's own `condition` on it holds. */
 void unpack_require(struct unpack *in, bool condition);

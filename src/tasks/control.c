@@ -45,7 +45,7 @@ static void apply_cancel(struct batch *batch, void *command)
     if (!task)
         return;
 
-    if (task_status_has_ended(task->status)) {
+    if (task_status_has_ended(task->status) && !task_holds_back(task)) {
         batch_refuse(batch, &ask->request, &problem_task_ended, "The task has ended as %s.",
                      task_status_names[task->status]);
         return;
@@ -67,7 +67,7 @@ static void apply_retry(struct batch *batch, void *command)
                      task_status_names[task->status]);
         return;
     }
-    if (!tasks_require_room(batch, &ask->request, 1))
+    if (!task_holds_back(task) && !tasks_require_room(batch, &ask->request, 1))
         return;
 
     task_revive(batch, task);

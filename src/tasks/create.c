@@ -87,7 +87,9 @@ void task_send(struct batch *batch, const char *queue, const struct task_spec *s
 {
     g_autoptr(GString) out = g_string_new(NULL);
     pack_text(out, queue);
-    pack_text(out, spec->id);
+    pack_optional_text(out, spec->id);
+    pack_optional_text(out, spec->key);
+    pack_integer(out, spec->is_strict);
     pack_text(out, spec->payload);
     pack_integer(out, spec->priority);
     batch_send(batch, &task_send_message, shard_of(queue), pack_result(out));
@@ -98,7 +100,9 @@ static void decode_sent(void *command, struct unpack *in)
     struct sent_task *sent = command;
     sent->spec = TASK_SPEC_DEFAULT;
     sent->queue = unpack_text(in);
-    sent->spec.id = unpack_text(in);
+    sent->spec.id = unpack_optional_text(in);
+    sent->spec.key = unpack_optional_text(in);
+    sent->spec.is_strict = unpack_integer(in) != 0;
     sent->spec.payload = unpack_text(in);
     sent->spec.priority = unpack_integer(in);
 }

@@ -107,6 +107,7 @@ const struct task *task_create(struct batch *batch, struct queue *queue,
         .run_at_ms = run_at_ms,
         .due_ms = run_at_ms,
         .max_retries = spec->max_retries >= 0 ? spec->max_retries : queue->settings->retry.max,
+        .is_strict = spec->is_strict,
         .created_ms = batch->now_ms,
         .nonce = uid_new_nonce(&batch->rng),
         .payload_bytes = (int64_t)strlen(spec->payload),
@@ -155,6 +156,8 @@ void task_recover(struct batch *batch, const struct task *task)
     struct entry *entry = entry_new(tasks, queue, task);
     if (!task_status_has_ended(task->status))
         queue_count(queue, task->status, 1);
+    if (task_holds_back(task))
+        return;
     if (!task_is_leased(task)) {
         await_due(batch, entry, task->due_ms);
         return;
@@ -217,6 +220,15 @@ static void retire(struct batch *batch, struct task *task)
     task->row.expires_ms =
         batch->now_ms + (has_failed ? settings->keep_failed_ms : settings->keep_succeeded_ms);
     dispatch_discard(batch, entry_of(batch, task));
+}
+
+/* Its entry stays, as one that waits for a retry which never comes due. */
+static void hold_back(struct batch *batch, const struct task *task)
+{
+    struct entry *entry = entry_of(batch, task);
+    timer_cancel(&entry->timer);
+    lineup_set_waiting(entry);
+    queue_touch(batch, queue_of(entry));
 }
 
 static void await_retry(struct batch *batch, struct task *task, int64_t due_ms)
@@ -290,7 +302,10 @@ static void after_failure(struct batch *batch, struct task *task, const struct v
         await_retry(batch, task, batch->now_ms + MAX(wait_ms, verdict->retry_after_ms));
     } else {
         set_status(batch, task, is_rejected ? TASK_RETRY_NOT_NEEDED : TASK_FAILED);
-        retire(batch, task);
+        if (task->is_strict)
+            hold_back(batch, task);
+        else
+            retire(batch, task);
         tell_of_failure(batch, task, verdict->error, settings);
     }
 }
@@ -315,7 +330,7 @@ void task_end_attempt(struct batch *batch, const struct task *task, const struct
 
 void task_cancel(struct batch *batch, const struct task *task)
 {
-    g_assert(!task_status_has_ended(task->status));
+    g_assert(!task_status_has_ended(task->status) || task_holds_back(task));
     struct task *changed = rows_change(&batch->rows, task);
     set_status(batch, changed, TASK_CANCELLED);
     queue_touch(batch, queue_of(entry_of(batch, task)));
@@ -337,6 +352,8 @@ void task_revive(struct batch *batch, const struct task *task)
     changed->has_begun = false;
 
     struct queue *queue = queue_ensure(tasks_of(batch), task->queue);
-    await_due(batch, entry_new(tasks_of(batch), queue, task), task->due_ms);
+    struct entry *entry =
+        task->is_strict ? entry_of(batch, task) : entry_new(tasks_of(batch), queue, task);
+    await_due(batch, entry, task->due_ms);
     queue_touch(batch, queue);
 }

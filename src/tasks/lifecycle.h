@@ -23,7 +23,8 @@ void task_start(struct batch *batch, const struct task *task, int64_t lease_ms);
 void task_extend(struct batch *batch, const struct task *task, int64_t lease_ms);
 void task_end_attempt(struct batch *batch, const struct task *task, const struct verdict *verdict);
 
-/* For a task that has not ended. One that runs keeps its key and its slot while its lease lasts. */
+/* For a task that has not ended, or that holds others back. One that runs keeps its key and its
+ * slot while its lease lasts. */
 void task_cancel(struct batch *batch, const struct task *task);
 
 /* Gives a task that has failed all its retries again. */

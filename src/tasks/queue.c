@@ -288,7 +288,9 @@ struct entry *entry_new(struct tasks *tasks, struct queue *queue, const struct t
         .priority = (int32_t)task->priority,
     };
     g_hash_table_add(tasks->entries, entry);
-    lineup_join(&queue->lineup, entry, task->task_key, task->has_begun != 0);
+
+    /* A lane keeps the tasks that have begun in their order, which is all that strict ones need. */
+    lineup_join(&queue->lineup, entry, task->task_key, task->has_begun || task->is_strict);
     return entry;
 }
 

@@ -23,6 +23,10 @@ struct task_spec {
     int64_t priority;
     int64_t max_retries; /* negative for the queue's */
     struct tick_origin origin;
+
+    /* The strict tasks of a key run in the order that they came, whatever the clock does. One that
+     * has failed is kept, and holds back the others, until it is retried or cancelled. */
+    bool is_strict;
 };
 
 #define TASK_SPEC_DEFAULT \
@@ -38,7 +42,7 @@ struct create_request {
 extern const struct command_type task_create_command;
 
 /* Creates a task from another shard, whatever the limits: its cause has been accepted already.
- * Only the spec's id, payload and priority are used, and it must have an id. */
+ * Only the spec's id, key, payload, priority and strictness are used. */
 void task_send(struct batch *batch, const char *queue, const struct task_spec *spec);
 extern const struct message_type task_send_message;
 

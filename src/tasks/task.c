@@ -25,6 +25,7 @@ static const struct column task_columns[] = {
     COLUMN(struct task, max_retries, COLUMN_INTEGER),
     COLUMN(struct task, interruptions, COLUMN_INTEGER),
     COLUMN(struct task, has_begun, COLUMN_INTEGER),
+    COLUMN(struct task, is_strict, COLUMN_INTEGER),
     COLUMN(struct task, holder, COLUMN_CHOICE, .choices = holder_names),
     COLUMN(struct task, last_attempt, COLUMN_INTEGER),
     COLUMN(struct task, created_ms, COLUMN_TIME),

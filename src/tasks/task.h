@@ -45,7 +45,7 @@ struct tick_origin {
     const char *device; /* JSON; in place of those two, in a tick for devices */
 };
 
-/* The row is live until the task has ended and holds no lease. */
+/* The row is live until the task has ended, and holds neither a lease nor its key. */
 struct task {
     struct row row;
     const char *queue;
@@ -63,6 +63,7 @@ struct task {
     int64_t max_retries;
     int64_t interruptions;   /* attempts that the server itself cut short */
     int64_t has_begun;       /* it has had an attempt since it was made or retried by hand */
+    int64_t is_strict;       /* as in struct task_spec */
     enum task_holder holder; /* of the latest lease */
     int64_t last_attempt;    /* the row of the latest one that has ended, or 0 */
     int64_t created_ms;
@@ -93,6 +94,12 @@ static inline bool task_status_has_ended(enum task_status status)
 static inline bool task_status_has_failed(enum task_status status)
 {
     return status == TASK_FAILED || status == TASK_RETRY_NOT_NEEDED;
+}
+
+/* Whether it has failed, and still keeps the later tasks of its key waiting. */
+static inline bool task_holds_back(const struct task *task)
+{
+    return task->is_strict && task_status_has_failed(task->status);
 }
 
 /* A cancelled task can still hold a lease. */
