@@ -85,6 +85,10 @@ class Detent:
             raise Failure(f"{method} {path} was answered with {status}: {answer.decode()}")
         return json.loads(answer)
 
+    def attempt(self, method: str, path: str, body: object = None) -> Any:
+        """The answer's JSON, even if it is a refusal."""
+        return json.loads(self._request(method, path, body)[1])
+
     def _connect(self) -> HTTPConnection:
         return HTTPConnection(urlsplit(self.url).netloc, timeout=PATIENCE_S)
 

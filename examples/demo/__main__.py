@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from examples.demo import alert_scene, screen, task_scenes
+from examples.demo import alert_scene, order_scene, screen, task_scenes
 from examples.demo.receiver import receiving
 from scripts.detent import Detent, Failure
 
@@ -36,6 +36,7 @@ def tour(log: Path) -> None:
             task_scenes.retried_task(detent)
             task_scenes.crash(detent)
             alert_scene.log_to_digest(detent, receiver, log)
+            order_scene.rush(detent)
             detent.stop()
     screen.heading("That was the tour. `make run` starts a server that stays.")
 

@@ -13,6 +13,8 @@ int command_device(int argc, char **argv);
 int command_policy(int argc, char **argv);
 int command_event(int argc, char **argv);
 int command_lock(int argc, char **argv);
+int command_quota(int argc, char **argv);
+int command_order(int argc, char **argv);
 int command_token(int argc, char **argv);
 int command_alert(int argc, char **argv);
 int command_channel(int argc, char **argv);

@@ -25,6 +25,8 @@ static const struct cli_command {
     { "queue", command_queue, "list, show, pause and resume queues" },
     { "schedule", command_schedule, "set, list, pause, run and backfill schedules" },
     { "lock", command_lock, "show, acquire, renew and release locks" },
+    { "quota", command_quota, "set, show and list experts' slots" },
+    { "order", command_order, "create, show, list and move orders, and write in them" },
     { "token", command_token, "create, list and revoke tokens" },
     { "alert", command_alert, "list alerts" },
     { "channel", command_channel, "list channels, and send a trial message" },

@@ -8,6 +8,8 @@ enum {
 };
 
 const struct problem problem_unauthorized = { STATUS_UNAUTHORIZED, "UNAUTHORIZED" };
+const struct problem problem_invalid_field = { STATUS_BAD_REQUEST, "INVALID_FIELD" };
+const struct problem problem_unknown_field = { STATUS_BAD_REQUEST, "UNKNOWN_FIELD" };
 const struct problem problem_not_found = { STATUS_NOT_FOUND, "NOT_FOUND" };
 const struct problem problem_too_large = { STATUS_TOO_LARGE, "TOO_LARGE" };
 const struct problem problem_overloaded = { STATUS_UNAVAILABLE, "OVERLOADED" };

@@ -32,6 +32,8 @@ struct problem {
 };
 
 extern const struct problem problem_unauthorized;
+extern const struct problem problem_invalid_field;
+extern const struct problem problem_unknown_field;
 extern const struct problem problem_not_found;
 extern const struct problem problem_too_large;
 extern const struct problem problem_overloaded;

@@ -1,5 +1,7 @@
 #include "model/uid.h"
 
+#include "model/shard.h"
+
 enum {
     SHARD_DIGITS = 2,
     NUMBER_DIGITS_MAX = 14,
@@ -33,6 +35,11 @@ struct uid uid_format(const struct row *row, int64_t nonce)
     *out++ = '-';
     put_hex(out, nonce, NONCE_DIGITS);
     return uid;
+}
+
+unsigned uid_shard(const char *id)
+{
+    return (unsigned)(g_ascii_strtoull(id, NULL, 16) % SHARD_COUNT);
 }
 
 int64_t uid_row_number(const char *id)

@@ -14,5 +14,8 @@ struct uid {
 int64_t uid_new_nonce(struct rng *rng);
 struct uid uid_format(const struct row *row, int64_t nonce);
 
+/* The shard that the id names; any for an id of another form. */
+unsigned uid_shard(const char *id);
+
 /* The number of the row that has this id if any has; 0 for an id of another form. */
 int64_t uid_row_number(const char *id);

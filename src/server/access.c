@@ -1,7 +1,7 @@
 #include "server/access.h"
 
 #include "base/container.h"
-#include "server/keyring.h"
+#include "server/actor_token.h"
 #include "server/server.h"
 
 const struct problem problem_forbidden = { STATUS_FORBIDDEN, "FORBIDDEN" };
@@ -18,6 +18,28 @@ const char *access_secret_of(const struct call *call)
     return secret + strspn(secret, " ");
 }
 
+/* NULL if the call brings none. The query as a whole is read only once the caller is known. */
+static const char *ticket_of(struct call *call)
+{
+    const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(call->http));
+    if (!query || !call->route || !call->route->takes_ticket)
+        return NULL;
+
+    g_autoptr(GHashTable) parameters =
+        g_uri_parse_params(query, -1, "&", G_URI_PARAMS_WWW_FORM, NULL);
+    return parameters ? arena_text(&call->arena, g_hash_table_lookup(parameters, "ticket")) : NULL;
+}
+
+static enum keyring_verdict find_token(struct call *call, const char *secret, const char *ticket)
+{
+    if (!secret)
+        return actor_token_find(call, ticket,
+                                evhttp_uri_get_path(evhttp_request_get_evhttp_uri(call->http)));
+
+    enum keyring_verdict verdict = keyring_find(call->server->keyring, secret, &call->token);
+    return verdict == KEYRING_UNKNOWN ? actor_token_find(call, secret, NULL) : verdict;
+}
+
 bool access_identify(struct call *call)
 {
     if (call->device)
@@ -25,11 +47,12 @@ bool access_identify(struct call *call)
 
     struct answer *answer = &call->answer;
     const char *secret = access_secret_of(call);
-    if (!secret)
+    const char *ticket = ticket_of(call);
+    if (!secret && !ticket)
         return answer_problem(answer, &problem_unauthorized,
                               "Send the header 'Authorization: Bearer TOKEN'.");
 
-    switch (keyring_find(call->server->keyring, secret, &call->token)) {
+    switch (find_token(call, secret, ticket)) {
     case KEYRING_UNKNOWN:
         return answer_problem(answer, &problem_unauthorized,
                               "The token is wrong, or has been revoked.");
@@ -54,6 +77,9 @@ bool access_check_route(struct call *call)
     if (route->scope == SCOPE_DEVICE)
         return answer_problem(&call->answer, &problem_forbidden,
                               "This needs the token of a device, which gets one by enrolling.");
+    if (call->actor && !route->suits_actors)
+        return answer_problem(&call->answer, &problem_forbidden,
+                              "An actor's token is only for that actor's orders.");
     if (!scopes_allow(token->scopes, route->scope))
         return answer_problem(&call->answer, &problem_forbidden, "Token '%s' lacks the scope '%s'.",
                               token->name, scope_names[route->scope]);

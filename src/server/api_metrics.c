@@ -1,6 +1,7 @@
 /* GET /metrics. The queues' figures come from the engine. When it is stuck, which is when metrics
  * matter most, the scrape is answered without them. */
 #include "devices/requests.h"
+#include "orders/requests.h"
 #include "server/api.h"
 #include "server/server.h"
 #include "tasks/requests.h"
@@ -103,8 +104,10 @@ static void measure(struct batch *batch, void *command)
 {
     const struct answer *answer = &((struct request *)command)->answer;
     task_metrics_command.apply(batch, command);
-    if (answer->status == STATUS_OK)
-        devices_put_metrics(batch, answer->body);
+    if (answer->status != STATUS_OK)
+        return;
+    devices_put_metrics(batch, answer->body);
+    order_metrics_write(batch, answer->body);
 }
 
 static void get_metrics(struct call *call)

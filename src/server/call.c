@@ -1,5 +1,6 @@
 #include "server/call.h"
 
+#include "base/container.h"
 #include "base/text.h"
 #include "model/idempotency.h"
 #include "server/server.h"
@@ -30,8 +31,6 @@ struct long_poll {
     size_t held_bytes;
 };
 
-const struct problem problem_invalid_field = { STATUS_BAD_REQUEST, "INVALID_FIELD" };
-const struct problem problem_unknown_field = { STATUS_BAD_REQUEST, "UNKNOWN_FIELD" };
 static const struct problem problem_stopping = { STATUS_UNAVAILABLE, "STOPPING" };
 static const struct problem problem_disk_full = { STATUS_UNAVAILABLE, "DISK_FULL" };
 
@@ -143,9 +142,13 @@ void call_finish(struct call *call)
     if (call->release)
         call->release(call);
     drop_body(call);
-    send_answer(call);
+    if (call->is_streaming)
+        connections_end_parts(server->connections, call->http);
+    else
+        send_answer(call);
 
-    count_answer(&server->counters, &call->answer);
+    count_answer(&server->counters,
+                 call->is_streaming ? &(struct answer){ STATUS_OK } : &call->answer);
     server->load.call_count--;
     config_unref(call->config);
     g_clear_pointer(&call->token, token_unref);
@@ -172,7 +175,13 @@ static void on_answer(struct request *request)
         call->answer = call->request->answer;
     else
         answer_deinit(&call->request->answer); /* it has been cut off */
-    call_finish(call);
+    if (call->take_answer)
+        call->request->answer = (struct answer){ 0 };
+
+    if (call->take_answer && !atomic_load(&call->request->is_abandoned))
+        call->take_answer(call);
+    else
+        call_finish(call);
 }
 
 void call_submit(struct call *call, struct request *request, const struct command_type *type,
@@ -271,4 +280,60 @@ void call_cut_off(struct call *call, const struct problem *problem, const char *
 {
     answer_problem(&call->answer, problem, "%s", detail);
     withdraw(call);
+}
+
+/* A call that was given up meanwhile is finished by its withdrawal's answer. */
+static void on_part_written(void *context)
+{
+    struct call *call = context;
+    if (!atomic_load(&call->request->is_abandoned))
+        call->on_part_written(call);
+}
+
+static void begin_stream(struct call *call)
+{
+    struct evkeyvalq *headers = evhttp_request_get_output_headers(call->http);
+    evhttp_add_header(headers, "Content-Type", call->content_type);
+    evhttp_add_header(headers, "Cache-Control", "no-store");
+    evhttp_add_header(headers, "X-Accel-Buffering", "no"); /* or nginx would gather the parts */
+    evhttp_add_header(headers, "Connection", "close");
+    evhttp_send_reply_start(call->http, STATUS_OK, status_phrase(STATUS_OK));
+    call->is_streaming = true;
+}
+
+void call_send_part(struct call *call, const char *content_type,
+                    void (*on_written)(struct call *call))
+{
+    if (call->answer.body->len > SMALL_BYTES_MAX && !call_admit_large_answer(call)) {
+        call_finish(call);
+        return;
+    }
+    call->content_type = content_type;
+    if (!call->is_streaming &&
+        (call->server->is_stopping || evhttp_request_get_command(call->http) == EVHTTP_REQ_HEAD)) {
+        call_finish(call);
+        return;
+    }
+    if (!call->is_streaming)
+        begin_stream(call);
+    call->on_part_written = on_written;
+    connections_send_part(call->server->connections, call->http, pack_result(call->answer.body),
+                          on_part_written);
+    answer_deinit(&call->answer);
+}
+
+void call_submit_again(struct call *call)
+{
+    call->long_poll->awaited_count++;
+    gateway_submit(call->server->gateway, call->request);
+}
+
+void call_end_streams(struct server *server)
+{
+    const struct link *polls = &server->load.polls;
+    for (struct link *link = polls->next; link != polls; link = link->next) {
+        struct call *call = CONTAINER_OF(link, struct call, poll_link);
+        if (call->is_streaming)
+            withdraw(call);
+    }
 }

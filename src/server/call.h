@@ -16,6 +16,7 @@ struct call {
     const struct token *token;         /* the caller's; NULL on a route that needs none */
     const struct device_check *device; /* in place of `token`, if the caller is a device */
     const struct config *config;       /* as it was when the call came; any thread may read it */
+    const char *actor;                 /* the one that the token is bound to, or NULL */
     struct evhttp_request *http;
     struct arena arena;
     struct bytes body; /* a long poll gives it up when it is submitted */
@@ -38,10 +39,13 @@ struct call {
     /* The handler's own. `release`, if it is set, is called when the call has its answer. */
     void *state;
     void (*release)(struct call *call);
-};
 
-extern const struct problem problem_invalid_field;
-extern const struct problem problem_unknown_field;
+    /* For a long poll that answers in parts. `take_answer` gets each of the engine's answers as the
+     * call's own, and must send it as a part or finish the call. */
+    void (*take_answer)(struct call *call);
+    void (*on_part_written)(struct call *call);
+    bool is_streaming; /* a part has been sent, so nothing can be refused any more */
+};
 
 struct call *call_new(struct server *server, struct evhttp_request *http);
 
@@ -78,6 +82,15 @@ int64_t call_begin_long_poll(struct call *call, int64_t wait_ms, struct timer *w
 
 /* Ends a long poll's wait, and refuses it whatever the engine answers. */
 void call_cut_off(struct call *call, const struct problem *problem, const char *detail);
+
+/* Sends the answer's body as the next part of a stream. `on_written` must then submit the request
+ * again or finish the call. If the stream cannot go on, the call is finished instead. */
+void call_send_part(struct call *call, const char *content_type,
+                    void (*on_written)(struct call *call));
+void call_submit_again(struct call *call);
+
+/* For a server that is stopping, since no stream would end by itself. */
+void call_end_streams(struct server *server);
 
 /* False, with the refusal in the call's answer, while too many answers wait for slow clients. */
 bool call_admit_large_answer(struct call *call);

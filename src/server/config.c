@@ -9,6 +9,7 @@
 #include "rules/matcher.h"
 #include "rules/rule_index.h"
 #include "server/config_sections.h"
+#include "server/cors.h"
 #include "server/tls.h"
 
 static const struct config config_default = {
@@ -27,6 +28,7 @@ static const struct config config_default = {
                  .devices_max = DEVICES_MAX,
                  .keep_strangers_ms = 14 * DAY_MS,
                  .on_news = device_alert_raise },
+    .orders = { .unread_after_ms = MINUTE_MS, .keep_ms = 90 * DAY_MS, .live_max = 20000000 },
     .disk_reserve_bytes = 64 * MIB,
 };
 
@@ -37,6 +39,8 @@ static const struct setting retention_table[] = {
       "how long a failed task is kept", .min = 1, .max = DURATION_MS_MAX },
     { "ticks", &setting_duration, offsetof(struct config, schedules.keep_ticks_ms),
       "how long a schedule's tick is kept", .min = 1, .max = DURATION_MS_MAX },
+    { "orders", &setting_duration, offsetof(struct config, orders.keep_ms),
+      "how long an order is kept after it has ended", .min = 1, .max = DURATION_MS_MAX },
     { "alerts", &setting_duration, offsetof(struct config, alerts.keep_alerts_ms),
       "how long an alert is kept", .min = 1, .max = DURATION_MS_MAX },
     { "events", &setting_duration, offsetof(struct config, alerts.keep_events_ms),
@@ -56,8 +60,18 @@ static const struct setting limits_table[] = {
       "how many queues there may be", .min = 1, .max = 1000000 },
     { "devices", &setting_integer, offsetof(struct config, devices.devices_max),
       "how many devices there may be", .min = 1, .max = DEVICES_MAX },
+    { "orders", &setting_integer, offsetof(struct config, orders.live_max),
+      "orders that are under way", .min = 1, .max = 1000000000 },
     { "disk_reserve", &setting_size, offsetof(struct config, disk_reserve_bytes),
       "with less disk space free, new work is refused", .min = 0, .max = INT64_C(1) << 50 },
+    { 0 },
+};
+
+static const struct setting orders_table[] = {
+    { "unread_after", &setting_duration, offsetof(struct config, orders.unread_after_ms),
+      "how long a message stays unread before that is published", .min = 1, .max = 30 * DAY_MS },
+    { "origins", &cors_origins_type, offsetof(struct config, origins),
+      "whose pages may use an actor's token" },
     { 0 },
 };
 
@@ -79,6 +93,9 @@ const struct setting config_table[] = {
     { "sigma", &config_sigma, offsetof(struct config, alerts.rules), "Sigma rules to load" },
     { "devices", &setting_section, offsetof(struct config, devices),
       "which devices are watched, and where they may enrol", .members = config_device_table },
+    { "flows", &setting_named, 0, "what orders go through", .members = config_flow_table,
+      .add = config_add_flow },
+    { "orders", &setting_section, 0, "what all flows share", .members = orders_table },
     { "retention", &setting_section, 0, "when old records are deleted",
       .members = retention_table },
     { "limits", &setting_section, 0, "when new work is refused", .members = limits_table },
@@ -105,6 +122,7 @@ static struct config *config_new(void)
     config->alerts.channels = g_ptr_array_new();
     config->alerts.decoders = g_ptr_array_new_with_free_func(release_decoder);
     config->devices.groups = g_hash_table_new(g_str_hash, g_str_equal);
+    config->orders.flows = g_hash_table_new(g_str_hash, g_str_equal);
     config->endpoints = g_hash_table_new(g_str_hash, g_str_equal);
     config->warnings = g_ptr_array_new();
     return config;
@@ -116,6 +134,7 @@ static void clear_config(void *data)
     g_ptr_array_unref(config->warnings);
     g_hash_table_unref(config->endpoints);
     g_hash_table_unref(config->devices.groups);
+    g_hash_table_unref(config->orders.flows);
     g_ptr_array_unref(config->alerts.decoders);
     g_ptr_array_unref(config->alerts.channels);
     g_clear_pointer(&config->alerts.rule_index, rule_index_free);
@@ -156,6 +175,7 @@ struct config *config_parse(struct bytes text, const char *path, GError **error)
 {
     g_autoptr(config_t) config = config_new();
     if (!read_text(config, bytes_of(config_builtin_text), "built-in rules", error) ||
+        !read_text(config, bytes_of(config_flow_builtin_text), "built-in flows", error) ||
         !read_text(config, text, path, error))
         return NULL;
     config->alerts.rule_index = rule_index_new(config->alerts.rules);

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "delivery/endpoint.h"
 #include "devices/settings.h"
+#include "orders/settings.h"
 #include "tasks/schedule_spec.h"
 #include "tasks/settings.h"
 
@@ -16,6 +17,8 @@ typedef struct config {
     struct schedule_settings schedules;
     struct alert_settings alerts;
     struct device_settings devices;
+    struct order_settings orders;
+    const char *const *origins; /* whose pages may call the API, then NULL; may be NULL */
     GPtrArray *regexes;         /* of its rules */
     GHashTable *endpoints;      /* queue name -> struct endpoint, for each queue with a handler */
     int64_t disk_reserve_bytes; /* with less than this free, new work is refused */

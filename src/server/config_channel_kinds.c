@@ -149,18 +149,6 @@ static bool read_recipients(const struct setting *setting, const struct config_v
     return setting_read_names(setting, value, check_recipient, field);
 }
 
-static bool read_boolean(const struct setting *setting, const struct config_value *value,
-                         void *field)
-{
-    static const char *const words[] = { "false", "true", "no", "yes", "off", "on", NULL };
-    unsigned index = 0;
-    if (!text_choose(scalar_of(value), words, &index))
-        return setting_refuse(setting, value);
-
-    *(bool *)field = index % 2 == 1;
-    return true;
-}
-
 static bool read_ca_file(const struct setting *setting, const struct config_value *value,
                          void *field)
 {
@@ -182,7 +170,6 @@ static const struct setting_type sender_type = { "a bare mail address", .read = 
 G_STATIC_ASSERT(MAIL_RECIPIENTS_MAX == 50);
 static const struct setting_type recipients_type = { "a list of 1 to 50 mail addresses",
                                                      .read = read_recipients };
-static const struct setting_type boolean_type = { "true or false", .read = read_boolean };
 static const struct setting_type ca_file_type = { "a file's path", .read = read_ca_file };
 
 const struct setting config_mail_table[] = {
@@ -191,7 +178,7 @@ const struct setting config_mail_table[] = {
     { "to", &recipients_type, ENDPOINT(mail.to), "the recipients", .is_required = true },
     { "user", &key_type, ENDPOINT(mail.user), "the name to log in with" },
     { "password", &key_type, ENDPOINT(key), "that user's password" },
-    { "starttls", &boolean_type, ENDPOINT(mail.needs_tls),
+    { "starttls", &setting_boolean, ENDPOINT(mail.needs_tls),
       "whether an smtp URL insists on STARTTLS, or does without" },
     { "ca_file", &ca_file_type, ENDPOINT(mail.ca_file), "the certificates to trust, as PEM" },
     { 0 },

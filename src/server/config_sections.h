@@ -35,6 +35,13 @@ bool config_add_decoder(const struct config_value *value);
 /* Describes a struct device_settings. The channels must have been read. */
 extern const struct setting config_device_table[];
 
+/* An entry with the name of a flow that has been read changes that one, but not its states. */
+extern const struct setting config_flow_table[];
+bool config_add_flow(const struct config_value *value);
+
+/* A configuration that holds the built-in flow, and is read before the user's. */
+extern const char config_flow_builtin_text[];
+
 /* A list of channels, which must have been read. */
 extern const struct setting_type config_notify;
 

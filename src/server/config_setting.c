@@ -110,7 +110,22 @@ static bool read_named(const struct setting *setting, const struct config_value 
     return true;
 }
 
-const struct setting_type setting_named = { "a mapping of names to settings", .read = read_named };
+const struct setting_type setting_named = { "a mapping of names to settings", .read = read_named,
+                                            .has_names = true };
+
+static bool read_boolean(const struct setting *setting, const struct config_value *value,
+                         void *field)
+{
+    static const char *const words[] = { "false", "true", "no", "yes", "off", "on", NULL };
+    unsigned index = 0;
+    if (value->node->type != YAML_SCALAR || !text_choose(value->node->text, words, &index))
+        return setting_refuse(setting, value);
+
+    *(bool *)field = index % 2 == 1;
+    return true;
+}
+
+const struct setting_type setting_boolean = { "true or false", .read = read_boolean };
 
 static bool read_amount(const struct setting *setting, const struct config_value *value,
                         bool (*parse)(const char *text, int64_t *amount), int64_t *amount)

@@ -23,11 +23,13 @@ struct setting_type {
     const char *noun;                /* completes "must be" */
     char *(*format)(int64_t amount); /* for a type with a range; the caller frees the result */
     bool (*read)(const struct setting *setting, const struct config_value *value, void *field);
+    bool has_names; /* `members` describes each of several things that the user names */
     bool is_secret; /* {file: PATH} or {env: NAME} may stand for it; `read` gets the text */
 };
 
 extern const struct setting_type setting_section;  /* the struct that `members` describes */
 extern const struct setting_type setting_named;    /* no field; things that the user names */
+extern const struct setting_type setting_boolean;  /* bool */
 extern const struct setting_type setting_integer;  /* int64_t */
 extern const struct setting_type setting_duration; /* int64_t, in milliseconds */
 extern const struct setting_type setting_size;     /* int64_t, in bytes */

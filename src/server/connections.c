@@ -93,6 +93,7 @@ struct connection {
     size_t output_bytes;
 
     void (*on_hang_up)(void *context);
+    void (*on_part_written)(void *context);
     void *context;
 };
 
@@ -408,7 +409,7 @@ void connections_watch(struct connections *all, struct evhttp_request *request,
     stream_read_ahead(connection->stream);
 }
 
-static void on_written(G_GNUC_UNUSED struct evhttp_request *request, void *context)
+static void on_answer_written(G_GNUC_UNUSED struct evhttp_request *request, void *context)
 {
     struct connection *connection = context;
     size_t next_bytes = stream_skip_blank_line(connection->stream);
@@ -427,8 +428,43 @@ void connections_answer(struct connections *all, struct evhttp_request *request,
     connection->on_hang_up = NULL;
     enter(connection, PHASE_SENDING);
     hold_output(connection, evbuffer_get_length(evhttp_request_get_output_buffer(request)));
-    evhttp_request_set_on_complete_cb(request, on_written, connection);
+    evhttp_request_set_on_complete_cb(request, on_answer_written, connection);
     evhttp_send_reply(request, status, status_phrase(status), NULL);
+}
+
+static void on_part_written(G_GNUC_UNUSED struct evhttp_connection *owner, void *context)
+{
+    struct connection *connection = context;
+    if (connection->phase != PHASE_SENDING)
+        return;
+    hold_output(connection, 0);
+    enter(connection, PHASE_SERVING);
+    connection->on_part_written(connection->context);
+}
+
+void connections_send_part(struct connections *all, struct evhttp_request *request,
+                           struct bytes part, void (*on_written)(void *context))
+{
+    struct connection *connection = find(all, request);
+    if (connection->phase == PHASE_CUT)
+        return;
+
+    connection->on_part_written = on_written;
+    enter(connection, PHASE_SENDING);
+    hold_output(connection, part.length);
+    struct evbuffer *output = evhttp_request_get_output_buffer(request);
+    evbuffer_add(output, part.data, part.length);
+    evhttp_send_reply_chunk_with_cb(request, output, on_part_written, connection);
+}
+
+void connections_end_parts(struct connections *all, struct evhttp_request *request)
+{
+    struct connection *connection = find(all, request);
+    if (connection)
+        connection->on_hang_up = NULL;
+    if (connection && connection->phase == PHASE_SERVING)
+        enter(connection, PHASE_SENDING);
+    evhttp_send_reply_end(request);
 }
 
 void connections_hang_up(struct connections *all, struct evhttp_request *request)

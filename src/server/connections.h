@@ -2,6 +2,8 @@
  * memory of requests and answers. evhttp bounds each request only. */
 #pragma once
 
+#include "base/bytes.h"
+
 #include <event2/http.h>
 #include <event2/listener.h>
 #include <glib.h>
@@ -39,6 +41,14 @@ void connections_watch(struct connections *all, struct evhttp_request *request,
 
 /* Sends the request's output, and ends the request. Its client may have gone. */
 void connections_answer(struct connections *all, struct evhttp_request *request, int status);
+
+/* For a watched request whose reply has been started. `on_written` gets the watch's context, unless
+ * the connection ends first. Until then the part counts as any answer that is being sent. */
+void connections_send_part(struct connections *all, struct evhttp_request *request,
+                           struct bytes part, void (*on_written)(void *context));
+
+/* Ends such a request. Its client may have gone. */
+void connections_end_parts(struct connections *all, struct evhttp_request *request);
 
 /* Closes the request's connection in place of an answer, and ends the request. */
 void connections_hang_up(struct connections *all, struct evhttp_request *request);

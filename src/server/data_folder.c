@@ -99,6 +99,18 @@ char *data_folder_ensure_token(const char *folder, GError **error)
     return data_folder_read_token(folder, error);
 }
 
+char *data_folder_ensure_signing_key(const char *folder, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, "signing.key", NULL);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS) && !write_new_token(path, error))
+        return NULL;
+
+    char *key = secret_read_file(path, error);
+    if (!key)
+        g_prefix_error(error, "%s: ", path);
+    return key;
+}
+
 int64_t data_folder_free_bytes(const char *folder)
 {
     struct statvfs status;

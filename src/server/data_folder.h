@@ -25,5 +25,9 @@ char *data_folder_token_path(const char *folder);
  * locked. */
 char *data_folder_ensure_token(const char *folder, GError **error);
 
+/* The key that signs actors' tokens, which is made if there is none. The folder must be locked. The
+ * caller frees it. */
+char *data_folder_ensure_signing_key(const char *folder, GError **error);
+
 /* What the server may still write there; INT64_MAX if the file system does not say. */
 int64_t data_folder_free_bytes(const char *folder);

@@ -44,6 +44,12 @@ static bool is_clean_string(const struct json *value)
            !json_has_lone_surrogate(value);
 }
 
+static bool is_whole_string(const struct json *value)
+{
+    return value->type == JSON_STRING && !json_has_lone_surrogate(value) &&
+           g_utf8_validate_len(value->string.data, value->string.length, NULL);
+}
+
 static bool read_time(const struct json *value, int64_t *time_ms)
 {
     if (is_clean_string(value))
@@ -62,6 +68,9 @@ static bool read_value(struct arena *arena, const struct json *value, const stru
         if (value->type == JSON_STRING)
             *(const char **)member = text_repair(arena, value->string, (size_t)field->max);
         return value->type == JSON_STRING;
+    case FIELD_PROSE:
+        *(const char **)member = value->string.data;
+        return is_whole_string(value) && is_in_range(field, (int64_t)value->string.length);
     case FIELD_JSON:
         *(const char **)member = arena_copy(arena, value->raw);
         return is_in_range(field, (int64_t)value->raw.length);
@@ -92,6 +101,9 @@ static const char *describe(struct arena *arena, const struct field *field)
                             field->min, field->max);
     case FIELD_TEXT:
         return "a string";
+    case FIELD_PROSE:
+        return arena_printf(arena, "a string of %" PRId64 " to %" PRId64 " bytes, with no NUL",
+                            field->min, field->max);
     case FIELD_JSON:
         return arena_printf(arena, "at most %" PRId64 " bytes of JSON", field->max);
     case FIELD_BOOLEAN:

@@ -9,6 +9,7 @@
 enum field_type {
     FIELD_NAME,     /* const char *: plain text, compared byte for byte; its length */
     FIELD_TEXT,     /* const char *: any text, repaired and cut to `max` */
+    FIELD_PROSE,    /* const char *: any text without NULs, exactly as it came; its length */
     FIELD_JSON,     /* const char *: any value, as it was written; its length */
     FIELD_BOOLEAN,  /* bool */
     FIELD_INTEGER,  /* int64_t */

@@ -130,6 +130,11 @@ enum keyring_verdict keyring_find(const struct keyring *keyring, const char *sec
     return KEYRING_FOUND;
 }
 
+const struct token *keyring_get(const struct keyring *keyring, int64_t number)
+{
+    return number == 0 ? keyring->admin : g_hash_table_lookup(keyring->tokens, &number);
+}
+
 /* A removal that is in doubt counts at once. If it has not landed, the copy brings the token back.
  */
 void keyring_follow(struct keyring *keyring, const struct token_request *ask)

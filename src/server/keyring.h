@@ -32,5 +32,8 @@ enum keyring_verdict {
 enum keyring_verdict keyring_find(const struct keyring *keyring, const char *secret,
                                   const struct token **token);
 
+/* The token in that row, or the admin token for row 0; NULL if there is none. It is borrowed. */
+const struct token *keyring_get(const struct keyring *keyring, int64_t number);
+
 /* Takes in what a request that has just been answered did. */
 void keyring_follow(struct keyring *keyring, const struct token_request *ask);

@@ -22,4 +22,8 @@ struct route {
 
     /* A device's token is let in too, and the handler holds it to that device. */
     bool suits_devices;
+
+    /* Its handler heeds the call's actor, so an actor's token may use it, also from a web page. */
+    bool suits_actors;
+    bool takes_ticket; /* as the parameter `ticket`, in place of a token */
 };

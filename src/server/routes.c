@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "server/access.h"
 #include "server/api.h"
+#include "server/cors.h"
 #include "server/device_access.h"
 #include "server/query.h"
 #include "tasks/settings.h"
@@ -14,7 +15,7 @@ const struct route *const route_tables[] = {
     task_routes,         work_routes,   queue_routes,    event_routes,   alert_routes,
     channel_routes,      health_routes, metrics_routes,  openapi_routes, reload_routes,
     lock_routes,         token_routes,  schedule_routes, device_routes,  policy_routes,
-    event_search_routes, NULL,
+    event_search_routes, quota_routes,  message_routes,  order_routes,   NULL,
 };
 
 /* The path's segments that the route's placeholders stood for, still percent-encoded. */
@@ -124,6 +125,15 @@ static bool read_target(struct call *call, const struct captures *captures)
            (!captures->id.data || read_id(call, captures->id));
 }
 
+static bool is_preflight(const struct call *call, const char *path)
+{
+    if (evhttp_request_get_command(call->http) != EVHTTP_REQ_OPTIONS ||
+        !call_header(call, "Origin"))
+        return false;
+    const struct route *route = find_route(METHOD_GET | METHOD_POST, path, &(struct captures){ 0 });
+    return route && route->suits_actors;
+}
+
 static bool admit(struct call *call, const struct captures *captures)
 {
     return call->route->scope == SCOPE_NONE ||
@@ -138,7 +148,12 @@ static void dispatch(struct call *call)
 
     struct captures captures = { 0 };
     call->route = find_route(evhttp_request_get_command(call->http), path, &captures);
-    if (call->route && admit(call, &captures))
+    if (call->route && call->route->suits_actors)
+        cors_allow(call);
+
+    if (is_preflight(call, path))
+        cors_answer_preflight(call);
+    else if (call->route && admit(call, &captures))
         call->route->handle(call);
     else if (!call->route && access_identify(call))
         refuse_unrouted(call, path);

@@ -4,6 +4,7 @@
 #include "alerts/feature.h"
 #include "devices/collection.h"
 #include "devices/policy_requests.h"
+#include "orders/requests.h"
 #include "tasks/lock_requests.h"
 #include "tasks/requests.h"
 #include "tasks/schedule_requests.h"
@@ -18,6 +19,7 @@ static const struct {
     { &locks_feature },
     { &tokens_feature },
     { &event_store_feature, offsetof(struct config, alerts) },
+    { &orders_feature, offsetof(struct config, orders) },
     { &alerts_feature, offsetof(struct config, alerts) },
     { &devices_feature, offsetof(struct config, devices) },
     { &policies_feature },

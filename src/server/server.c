@@ -49,6 +49,7 @@ static bool open_folder(struct server *server, GError **error)
     g_autofree char *path = data_folder_store_path(server->folder);
     return (server->folder_lock = data_folder_lock(server->folder, error)) >= 0 &&
            (server->token = data_folder_ensure_token(server->folder, error)) &&
+           (server->signing_key = data_folder_ensure_signing_key(server->folder, error)) &&
            (server->writer_store = sqlite_store_open(path, &server->schema, error)) &&
            (server->reader_store = sqlite_store_open_reader(path, &server->schema, error));
 }
@@ -136,6 +137,7 @@ static void wind_down(struct server *server)
     server->is_stopping = true;
     listener_stop(server->listener);
     gateway_drain(server->gateway);
+    call_end_streams(server);
 
     int64_t start_us = g_get_monotonic_time();
     do {
@@ -234,6 +236,7 @@ void server_close(struct server *server)
     g_hash_table_unref(server->counters.refusals);
     g_time_zone_unref(server->zone);
     g_hash_table_unref(server->zones);
+    g_free(server->signing_key);
     g_free(server->token);
     g_free(server->folder);
     g_free(server);

@@ -33,6 +33,7 @@ typedef struct server {
     char *folder;
     int folder_lock;
     char *token;
+    char *signing_key;
     int64_t started_ms;
     GTimeZone *zone;   /* the host's */
     GHashTable *zones; /* a cache of the devices' */

@@ -48,6 +48,7 @@ def test_the_tour_shows_retries_recovery_and_one_digest_of_the_attackers(tmp_pat
     output = play(tmp_path)
     assert "SUCCESS after 3 attempts" in output
     assert "1,000 leased" in output
+    assert "10 SUCCESS" in output and "90 NO_QUOTA" in output
     assert "3 alerts in 1 notification." in output
     for attacker in "203.0.113.7", "198.51.100.23", "2001:db8::/64":
         assert f"source.ip={attacker}" in output

@@ -1,5 +1,6 @@
 #include "config_dump.h"
 
+#include "orders/order_flow.h"
 #include "tasks/schedule.h"
 
 #include "rules/field.h"

@@ -38,7 +38,8 @@ static void index_settings(GHashTable *index, const char *prefix, const struct s
         char *name = g_strconcat(prefix, setting->name, NULL);
         g_hash_table_insert(index, name, (void *)setting);
         if (setting->members) {
-            g_autofree char *inner = g_strconcat(name, setting->add ? ".NAME." : ".", NULL);
+            g_autofree char *inner =
+                g_strconcat(name, setting->type->has_names ? ".NAME." : ".", NULL);
             index_settings(index, inner, setting->members);
         }
     }
@@ -77,6 +78,8 @@ static const char *required_in(const char *place)
 {
     if (g_str_equal(place, "schedules.NAME"))
         return "every: 1s, queue: q, ";
+    if (g_str_equal(place, "flows.NAME"))
+        return "states: {A: {}}, ";
     if (g_str_equal(place, "rules.NAME"))
         return "match: {a: b}, ";
     if (g_str_equal(place, "rules.NAME.threshold"))
