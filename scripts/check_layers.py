@@ -12,8 +12,9 @@ FEATURES = {"alerts", "devices", "events", "orders", "rules", "tasks", "tokens"}
 # What each folder may include besides itself. The engine and the store know no feature, and no
 # feature knows them.
 MAY_INCLUDE: dict[str, set[str]] = {
-    "cli": {"server", "delivery", "engine", "store"} | FEATURES | FOUNDATION,
-    "server": {"delivery", "engine", "store"} | FEATURES | FOUNDATION,
+    "cli": {"server", "inputs", "delivery", "engine", "store"} | FEATURES | FOUNDATION,
+    "server": {"inputs", "delivery", "engine", "store"} | FEATURES | FOUNDATION,
+    "inputs": {"events", "base"},
     "delivery": {"engine", "store"} | FEATURES | FOUNDATION,
     "engine": {"store"} | FOUNDATION,
     "store": FOUNDATION,

@@ -21,8 +21,9 @@ bench)
     ;;
 test)
     needed="$build python3 python3-pytest python3-pytest-xdist python3-jsonschema openssl
-        python3-aiosmtpd perl"
-    tools='sec promtool|prometheus'
+        python3-aiosmtpd perl bsdutils libestr0 libfastjson4 liblognorm5 libpopt0
+        libmicrohttpd12|libmicrohttpd12t64 libsystemd-shared|systemd"
+    tools='sec rsyslog rsyslog-openssl logrotate systemd systemd-journal-remote promtool|prometheus'
     ;;
 lint) needed="$build python3 clang-format clang-tidy flake8 mypy shellcheck" ;;
 format) needed=clang-format ;;

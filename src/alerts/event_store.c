@@ -17,7 +17,7 @@ struct event_volume {
 
 struct event_store {
     const struct alert_settings *settings;
-    struct event_volume volumes[SHARD_COUNT]; /* zeroed where there is no row yet */
+    struct event_volume volumes[SHARD_COUNT]; /* zeroed where there is no batch, and so no row */
 };
 
 static const struct column volume_columns[] = {
@@ -49,7 +49,11 @@ static void add_to_volume(struct batch *batch, unsigned shard, int64_t size_byte
     volume->size_bytes += size_bytes;
     const struct event_volume *stored =
         volume->row.number != 0 ? rows_get(&batch->rows, &volume_table, volume->row.number) : NULL;
-    if (stored) {
+    if (volume->size_bytes <= 0) {
+        if (stored)
+            rows_delete(&batch->rows, stored);
+        *volume = (struct event_volume){ 0 };
+    } else if (stored) {
         ((struct event_volume *)rows_change(&batch->rows, stored))->size_bytes = volume->size_bytes;
     } else {
         volume->row = (struct row){ rows_new_number(&batch->rows), shard };

@@ -12,6 +12,14 @@
 #define UNTAKEN_MS_MIN MINUTE_MS
 #define BEHIND_MS_MIN (15 * MINUTE_MS)
 
+static const struct item input_columns[] = {
+    { "input", "input" },
+    { "events", "events", FORM_NUMBER },
+    { "dropped", "dropped", FORM_NUMBER },
+    { "connections", "connections", FORM_NUMBER },
+    { 0 },
+};
+
 static bool says(const struct json *object, const char *path, const char *json)
 {
     const struct json *value = view_find(object, path);
@@ -59,6 +67,16 @@ static void add_backlog_concern(GString *out, const struct json *queue, int64_t 
         add_concern(out, "BEHIND", queue, "Queue {name} is more than 15 minutes behind.");
 }
 
+static void add_input_concerns(GString *out, const struct json *inputs)
+{
+    for (const struct json *input = inputs ? inputs->first : NULL; input; input = input->next) {
+        if (view_find(input, "error"))
+            add_concern(out, "INPUT_DOWN", input, "Input {input} cannot be read: {error}");
+        if (!says(input, "dropped", "0"))
+            add_concern(out, "INPUT_DROPS", input, "Input {input} has lost {dropped} datagrams.");
+    }
+}
+
 static void put_concerns(GString *out, const struct json *server, const struct json *queues)
 {
     json_begin_array(out, "attention");
@@ -66,6 +84,7 @@ static void put_concerns(GString *out, const struct json *server, const struct j
         add_concern(out, "NOT_READY", server, "The server is {status}; its log says more.");
     if (says(server, "disk_low", "true"))
         add_concern(out, "DISK_FULL", server, "The disk is nearly full, so new work is refused.");
+    add_input_concerns(out, view_find(server, "inputs"));
 
     for (const struct json *queue = queues ? queues->first : NULL; queue; queue = queue->next) {
         add_backlog_concern(out, queue, time_at(server, "time"));
@@ -100,17 +119,22 @@ static struct bytes make_report(struct arena *arena, const struct json *server,
     return arena_bytes(arena, (struct bytes){ out->str, out->len });
 }
 
+static void print_section(const struct item *columns, const struct json *rows)
+{
+    if (rows && rows->count > 0) {
+        putchar('\n');
+        view_print_table(columns, rows);
+    }
+}
+
 static void print_report(const struct invocation *invocation, const struct json *report)
 {
     g_autofree char *summary = view_fill("Detent {version} is {status}", report);
     g_autofree char *uptime = view_format(report, "started_at", FORM_AGE);
     printf("%s at %s, and has been up for %s.\n", summary, client_url(invocation->client), uptime);
 
-    const struct json *queues = view_find(report, "queues");
-    if (queues && queues->count > 0) {
-        putchar('\n');
-        view_print_table(queue_columns, queues);
-    }
+    print_section(queue_columns, view_find(report, "queues"));
+    print_section(input_columns, view_find(report, "inputs"));
     const struct json *concern = json_member(report, "attention")->first;
     puts(concern ? "\nNeeds attention:" : "\nNothing needs attention.");
     for (; concern; concern = concern->next) {

@@ -2,8 +2,10 @@
 #include "base/json_write.h"
 #include "server/access.h"
 #include "server/api.h"
+#include "server/inputs.h"
 #include "server/keyring.h"
 #include "server/server.h"
+#include "tokens/token.h"
 
 static void finish_with_status(struct call *call, const char *status)
 {
@@ -21,7 +23,8 @@ static void get_health(struct call *call)
 
 static bool is_loaded(const struct server *server)
 {
-    return gateway_status(server->gateway).is_ready && keyring_is_loaded(server->keyring);
+    return gateway_status(server->gateway).is_ready && keyring_is_loaded(server->keyring) &&
+           inputs_have_begun(server->inputs);
 }
 
 static void get_readiness(struct call *call)
@@ -46,6 +49,8 @@ static void get_status(struct call *call)
     json_put_time(out, "started_at", server->started_ms);
     json_put_time(out, "time", g_get_real_time() / 1000);
     json_put_boolean(out, "disk_low", server->is_disk_low);
+    if (!call->token->queues)
+        inputs_write_json(server->inputs, out);
     json_end_object(out);
     call_finish(call);
 }

@@ -3,6 +3,7 @@
 #include "devices/requests.h"
 #include "orders/requests.h"
 #include "server/api.h"
+#include "server/inputs.h"
 #include "server/server.h"
 #include "tasks/requests.h"
 
@@ -68,6 +69,7 @@ static void put_server(GString *out, const struct server *server)
                 server->counters.clamped_events);
     metrics_put(out, "detent_events_undecoded_total", "Log lines that no format or decoder knew.",
                 server->counters.undecoded_events);
+    inputs_write_metrics(server->inputs, out);
     put_answers(out, &server->counters);
 }
 

@@ -6,6 +6,7 @@
 #include "base/zone.h"
 #include "devices/collection.h"
 #include "events/custom_decoder.h"
+#include "inputs/settings.h"
 #include "rules/matcher.h"
 #include "rules/rule_index.h"
 #include "server/config_sections.h"
@@ -84,6 +85,8 @@ const struct setting config_table[] = {
       .members = config_queue_table, .add = config_add_queue },
     { "schedules", &setting_named, 0, "what makes tasks at set times",
       .members = config_schedule_table, .add = config_add_schedule },
+    { "inputs", &config_inputs, offsetof(struct config, inputs),
+      "where events come from, besides HTTP", .members = config_input_table },
     { "decoders", &setting_named, 0, "what finds fields in messages",
       .members = config_decoder_table, .add = config_add_decoder },
     { "builtin_rules", &config_builtin_choice, offsetof(struct config, alerts.rules),
@@ -109,6 +112,13 @@ static void release_decoder(void *decoder)
     g_ptr_array_unref(((struct custom_decoder *)decoder)->patterns);
 }
 
+static void release_input(void *data)
+{
+    struct input_settings *input = data;
+    g_clear_pointer(&input->zone, g_time_zone_unref);
+    SSL_CTX_free(input->tls);
+}
+
 static struct config *config_new(void)
 {
     struct config *config = g_atomic_rc_box_new(struct config);
@@ -124,6 +134,7 @@ static struct config *config_new(void)
     config->devices.groups = g_hash_table_new(g_str_hash, g_str_equal);
     config->orders.flows = g_hash_table_new(g_str_hash, g_str_equal);
     config->endpoints = g_hash_table_new(g_str_hash, g_str_equal);
+    config->inputs = g_ptr_array_new_with_free_func(release_input);
     config->warnings = g_ptr_array_new();
     return config;
 }
@@ -132,6 +143,7 @@ static void clear_config(void *data)
 {
     struct config *config = data;
     g_ptr_array_unref(config->warnings);
+    g_ptr_array_unref(config->inputs);
     g_hash_table_unref(config->endpoints);
     g_hash_table_unref(config->devices.groups);
     g_hash_table_unref(config->orders.flows);

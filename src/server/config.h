@@ -20,6 +20,7 @@ typedef struct config {
     struct order_settings orders;
     const char *const *origins; /* whose pages may call the API, then NULL; may be NULL */
     GPtrArray *regexes;         /* of its rules */
+    GPtrArray *inputs;          /* of struct input_settings */
     GHashTable *endpoints;      /* queue name -> struct endpoint, for each queue with a handler */
     int64_t disk_reserve_bytes; /* with less than this free, new work is refused */
     SSL_CTX *tls;               /* the listener's; NULL for plain HTTP */

@@ -18,6 +18,12 @@ extern const struct setting_type config_url; /* const char *: http or https, and
  * even if the reading failed. */
 extern const struct setting_type config_tls;
 extern const struct setting config_tls_table[];
+extern const struct setting config_input_tls_table[];
+
+/* Reads a list into a `GPtrArray *` of struct input_settings, whose owner releases their zones and
+ * TLS contexts, even if the reading failed. */
+extern const struct setting_type config_inputs;
+extern const struct setting config_input_table[];
 
 extern const struct setting config_rate_table[];
 extern const struct setting config_queue_table[];

@@ -34,6 +34,13 @@ static bool read_key(const struct setting *setting, const struct config_value *v
     return load_file(setting, value, tls_load_key, context);
 }
 
+static bool read_client_ca(const struct setting *setting, const struct config_value *value,
+                           void *context)
+{
+    return load_file(setting, value, tls_load_client_ca, context);
+}
+
+static const struct setting_type client_ca_type = { "a file's path", .read = read_client_ca };
 static const struct setting_type certificate_type = { "a file's path", .read = read_certificate };
 static const struct setting_type key_type = { "a file's path", .read = read_key };
 
@@ -41,6 +48,14 @@ const struct setting config_tls_table[] = {
     { "certificate", &certificate_type, 0, "the certificate and then its chain, as PEM",
       .is_required = true },
     { "key", &key_type, 0, "its private key, as PEM without a passphrase", .is_required = true },
+    { 0 },
+};
+
+const struct setting config_input_tls_table[] = {
+    { "certificate", &certificate_type, 0, "as for the API", .is_required = true },
+    { "key", &key_type, 0, "as for the API", .is_required = true },
+    { "client_ca", &client_ca_type, 0,
+      "a sender needs a certificate that one of these has signed" },
     { 0 },
 };
 

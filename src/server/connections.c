@@ -347,6 +347,13 @@ static int64_t count_max_for_process(void)
     return (int64_t)MIN(limit.rlim_cur - reserve, CONNECTIONS_MAX);
 }
 
+int64_t connections_set_aside(struct connections *all, int64_t count_max)
+{
+    int64_t count = MIN(count_max, count_max_for_process() / 2);
+    all->load.count_max = count_max_for_process() - count;
+    return count;
+}
+
 struct connections *connections_new(struct event_base *loop)
 {
     struct connections *all = g_new(struct connections, 1);

@@ -25,6 +25,10 @@ void connections_free(struct connections *all);
 
 const struct connection_load *connections_load(const struct connections *all);
 
+/* Leaves up to that many of the clients' descriptors, but at most half, to another listener, in
+ * place of any earlier share. Gives how many. */
+int64_t connections_set_aside(struct connections *all, int64_t count_max);
+
 /* The acceptor is paused while there is no room, and resumed if anything else has paused it. NULL
  * when there is none any more. */
 void connections_set_acceptor(struct connections *all, struct evconnlistener *acceptor);

@@ -8,6 +8,7 @@
 #include "model/batch.h"
 #include "server/api.h"
 #include "server/fields.h"
+#include "server/inputs.h"
 #include "server/listener.h"
 #include "server/schema.h"
 #include "server/server.h"
@@ -55,6 +56,7 @@ static void on_answer(struct request *request)
         reload->server->config = g_steal_pointer(&reload->config);
         if (reload->server->config->tls)
             listener_renew_tls(reload->server->listener, reload->server->config->tls);
+        inputs_configure(reload->server->inputs, reload->server->config);
         log_info("the configuration was reloaded");
         config_log_warnings(reload->server->config);
 
@@ -91,7 +93,8 @@ static void submit(void *context)
 {
     static const struct command_type type = { .apply = apply };
     struct reload *reload = context;
-    if (!reload->config || !check_scheme(reload)) {
+    if (!reload->config || !check_scheme(reload) ||
+        !inputs_check(reload->server->inputs, reload->config, &reload->error)) {
         log_error("the configuration was not reloaded", "error", reload->error->message);
         answer_problem(&reload->request.answer, &problem_invalid_config, "%s",
                        reload->error->message);

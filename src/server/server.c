@@ -5,6 +5,7 @@
 #include "base/zone.h"
 #include "server/access.h"
 #include "server/data_folder.h"
+#include "server/inputs.h"
 #include "server/keyring.h"
 #include "server/listener.h"
 #include "server/reload.h"
@@ -98,9 +99,14 @@ struct server *server_open(const char *config_path, const char *folder, const ch
                                           server, error)))
         return NULL;
 
-    config_log_warnings(server->config);
     server->connections = listener_connections(server->listener);
+    server->inputs = inputs_new(server);
+    if (!inputs_check(server->inputs, server->config, error))
+        return NULL;
+
+    config_log_warnings(server->config);
     start_threads(server);
+    inputs_configure(server->inputs, server->config);
     return g_steal_pointer(&server);
 }
 
@@ -127,15 +133,17 @@ static bool run_for(struct server *server, const struct timeval *time)
 static bool is_busy(const struct server *server)
 {
     return server->load.call_count > 0 || connections_are_sending(server->connections) ||
-           !runner_is_idle(server->runner);
+           !runner_is_idle(server->runner) || inputs_are_busy(server->inputs);
 }
 
-/* All that was acknowledged is durable already. Waiting only spares clients and tasks a repeat. */
+/* All that was acknowledged is durable already. Waiting spares clients and tasks a repeat, and
+ * stores what senders of syslog cannot repeat. */
 static void wind_down(struct server *server)
 {
     log_info("stopping");
     server->is_stopping = true;
     listener_stop(server->listener);
+    inputs_stop(server->inputs);
     gateway_drain(server->gateway);
     call_end_streams(server);
 
@@ -204,7 +212,7 @@ void server_count_events(struct server *server, const struct intake *intake)
 /* Each part goes before those that it hands work to. */
 static void stop_threads(struct server *server)
 {
-    workers_free(server->parsers);
+    g_clear_pointer(&server->parsers, workers_free);
     workers_free(server->readers);
     gateway_free(server->gateway);
     keyring_free(server->keyring);
@@ -221,6 +229,7 @@ void server_close(struct server *server)
         runner_abort(server->runner);
     if (server->gateway)
         stop_threads(server);
+    g_clear_pointer(&server->inputs, inputs_free);
     g_clear_pointer(&server->runner, runner_free);
     g_clear_pointer(&server->listener, listener_free);
     g_clear_pointer(&server->loop, event_base_free);

@@ -47,9 +47,10 @@ typedef struct server {
     struct connections *connections; /* the listener's */
     struct gateway *gateway;
     struct keyring *keyring;
+    struct inputs *inputs;
     struct runner *runner;
     struct workers *readers;
-    struct workers *parsers;
+    struct workers *parsers; /* NULL once the threads are being stopped */
 
     struct load load;
     struct counters counters;

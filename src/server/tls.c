@@ -72,6 +72,15 @@ bool tls_load_key(SSL_CTX *context, const char *path, GError **error)
     return is_match || error_set(error, "%s is not the certificate's key", path);
 }
 
+bool tls_load_client_ca(SSL_CTX *context, const char *path, GError **error)
+{
+    ERR_clear_error();
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, NULL);
+    X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
+    return SSL_CTX_load_verify_file(context, path) == 1 ||
+           refuse_file(path, "certificates in PEM form", error);
+}
+
 struct bufferevent *tls_accept(struct event_base *loop, SSL_CTX *context, evutil_socket_t socket)
 {
     SSL *session = SSL_new(context);
@@ -90,6 +99,44 @@ bool tls_was_plain_http(struct bufferevent *stream)
         if (ERR_GET_LIB(cause) == ERR_LIB_SSL && ERR_GET_REASON(cause) == SSL_R_HTTP_REQUEST)
             return true;
     return false;
+}
+
+SSL *tls_session_new(SSL_CTX *context, int socket)
+{
+    SSL *session = SSL_new(context);
+    if (!session || SSL_set_fd(session, socket) != 1)
+        g_error("out of memory for a TLS connection");
+    SSL_set_accept_state(session);
+
+    /* Such a client would close with its ticket unread, and the reset would drop its last bytes. */
+    SSL_set_options(session, SSL_OP_NO_TICKET);
+    SSL_set_num_tickets(session, 0);
+    return session;
+}
+
+enum read_outcome tls_read(SSL *session, char *data, size_t *length, const char **cause)
+{
+    ERR_clear_error();
+    int count = SSL_read(session, data, (int)*length);
+    int outcome = SSL_get_error(session, count);
+    unsigned long fault = ERR_peek_error();
+    ERR_clear_error();
+
+    *length = (size_t)MAX(count, 0);
+    switch (outcome) {
+    case SSL_ERROR_NONE:
+        return READ_SOME;
+    case SSL_ERROR_WANT_READ:
+        return READ_NEEDS_INPUT;
+    case SSL_ERROR_WANT_WRITE:
+        return READ_NEEDS_ROOM;
+    case SSL_ERROR_ZERO_RETURN:
+        return READ_END;
+    default:
+        if (outcome == SSL_ERROR_SSL && ERR_GET_REASON(fault) != SSL_R_UNEXPECTED_EOF_WHILE_READING)
+            *cause = ERR_reason_error_string(fault);
+        return READ_BROKEN;
+    }
 }
 
 void tls_announce_end(SSL *session)

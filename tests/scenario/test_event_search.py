@@ -12,7 +12,7 @@ from scripts.detent import wait_for
 from tests.scenario.harness.events import (
     SSH_BRUTE_FORCE, alarm, await_alerts, failed_password, find_events, find_messages, post_events,
     read_pages)
-from tests.scenario.harness.server import Reply, Server
+from tests.scenario.harness.server import Json, Reply, Server
 from tests.scenario.harness.shell import Shell
 
 
@@ -46,7 +46,7 @@ def test_events_are_found_by_time_device_and_text(server: Server) -> None:
     post_events(server, {"@timestamp": "2024-03-01T12:00:00Z", "message": "ОШИБКА 登录失败",
                          "device.id": "Tür", "file": "C:\\Temp\\a.exe"}).expect(202)
     started, failed, foreign = find_messages(server)
-    for query, expected in [
+    cases: list[tuple[Json, list[str]]] = [
         ({"text": "BACKUP"}, [started, failed]),
         ({"text": "up f"}, [failed]),
         ({"text": "ошибка"}, [foreign]),
@@ -58,7 +58,8 @@ def test_events_are_found_by_time_device_and_text(server: Server) -> None:
         ({"device": "gate", "text": "failed"}, []),
         ({"since": "2024-03-01T12:00:00+01:00"}, [failed, foreign]),
         ({"since": "2024-03-01T10:00:00.001Z", "until": 1709290800000}, [failed]),
-    ]:
+    ]
+    for query, expected in cases:
         assert find_messages(server, **query) == expected, query
 
 
@@ -102,7 +103,7 @@ def test_batches_that_cannot_match_are_not_inflated(server: Server) -> None:
     with closing(sqlite3.connect(server.data / "detent.db")) as store, store:
         store.execute("UPDATE event_texts SET compressed = x'00'")
     server.start()
-    for query in {"text": "no such words"}, {"device": "other"}, {"until": 1000}:
+    for query in {"text": "no such words"}, {"device": "other"}, {"until": "1000"}:
         assert find_events(server, **query) == []
     assert "damaged" not in server.log()
     assert find_events(server, text="failed") == []
@@ -137,7 +138,7 @@ def test_an_alert_leads_to_its_own_events(server: Server, shell: Shell) -> None:
     (alert,) = await_alerts(server, 6)
 
     path = f"/v1/alerts/{alert['id']}/events"
-    events = sum(read_pages(server, path, limit=4), [])
+    events = [event for page in read_pages(server, path, limit=4) for event in page]
     assert [(event["@timestamp"][11:19], event["source.ip"], event["event.outcome"])
             for event in events] == [(f"10:00:0{second}", "192.0.2.1", "failure")
                                      for second in range(5, -1, -1)]

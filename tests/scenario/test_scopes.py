@@ -94,7 +94,8 @@ def test_a_limited_token_reaches_its_own_queues_alone(server: Server) -> None:
     foreign_id = Queue(server, "pay").post({}).expect(201)["id"]
     for method, path, body in sum(REQUESTS.values(), []):
         own = token.request(method, path.replace("QUEUE", "mail"), body)
-        if "QUEUE" in path or path in ("/v1/queues", "/v1/events", "/v1/cron/preview"):
+        if "QUEUE" in path or f"{method} {path}" in ("GET /v1/queues", "POST /v1/events",
+                                                     "POST /v1/cron/preview"):
             assert own.status in LET_IN, (method, path, own.body)
         else:
             own.expect_problem(403, "FORBIDDEN")

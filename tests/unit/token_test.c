@@ -37,9 +37,10 @@ static void test_reading_and_changing_need_different_scopes(void)
 
 static void check_limit(const struct route *route)
 {
-    static const char *const heedful[] = { "/v1/queues", "/v1/events", "/v1/cron/preview",
-                                           "/v1/status", NULL };
-    bool is_heedful = route->scope == SCOPE_ANY || g_strv_contains(heedful, route->path) ||
+    static const char *const heedful[] = { "/v1/queues", "/v1/cron/preview", "/v1/status", NULL };
+    bool is_heedful = route->scope == SCOPE_ANY ||
+                      (route->methods == METHOD_POST && g_str_equal(route->path, "/v1/events")) ||
+                      g_strv_contains(heedful, route->path) ||
                       g_str_has_prefix(route->path, "/v1/locks/");
     g_assert_cmpint(route->suits_limited_tokens, ==, is_heedful);
     if (g_str_has_prefix(route->path, "/v1/queues/"))

@@ -43,6 +43,19 @@ paths:
                   started_at: {$ref: '#/components/schemas/Time'}
                   time: {$ref: '#/components/schemas/Time', description: By the server's clock.}
                   disk_low: {type: boolean, description: Whether new work is refused for that.}
+                  inputs:
+                    description: Left out for a token that is limited to queues.
+                    type: array
+                    items:
+                      type: object
+                      required: [input, events, dropped, waiting_bytes, connections]
+                      properties:
+                        input: {type: string, description: Its address or path.}
+                        events: &count {$ref: '#/components/schemas/Count'}
+                        dropped: *count
+                        waiting_bytes: *count
+                        connections: *count
+                        error: {type: string, description: Why it cannot be read.}
         default: *problem
 
   /metrics:

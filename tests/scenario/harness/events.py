@@ -64,6 +64,12 @@ def find_messages(server: Server, **query: object) -> list[str]:
     return [event["message"] for event in find_events(server, **query)]
 
 
+def await_messages(server: Server, expected: list[str]) -> None:
+    """Just those, in that order."""
+    wait_for(f"{len(expected)} events", lambda: len(find_events(server)) >= len(expected))
+    assert find_messages(server) == expected
+
+
 def list_alerts(server: Server) -> list[Json]:
     return list(server.request("GET", "/v1/alerts?limit=1000").expect(200)["alerts"])
 

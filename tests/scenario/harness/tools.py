@@ -9,7 +9,8 @@ UNPACKED = Path(__file__).parents[3] / "build" / "tools"
 
 def find_tool(name: str) -> str:
     """Among those that `make test` has unpacked, or else the system's."""
-    folders = [UNPACKED / "usr" / "bin", UNPACKED / "usr" / "sbin", *os.get_exec_path()]
+    unpacked = ("usr/bin", "usr/sbin", "bin", "usr/lib/systemd", "lib/systemd")
+    folders = [*(UNPACKED / folder for folder in unpacked), *os.get_exec_path(), "/lib/systemd"]
     found = shutil.which(name, path=os.pathsep.join(map(str, folders)))
     assert found, f"the tests need the program {name}"
     return found

@@ -1,0 +1,353 @@
+/* A batch gathers, is read on a parser's thread, and is committed. The second in line is read while
+ * the first is committed. Only the first is ever with the engine, which the input's mark relies on.
+ */
+#include "server/feed.h"
+
+#include "alerts/ingest.h"
+#include "base/log.h"
+#include "server/server.h"
+
+enum {
+    BATCH_RECORDS_MAX = 2500,
+    BATCH_BYTES_MAX = 256 * KIB, /* the addition that crosses either is the last */
+
+    /* A batch has one time of arrival, so it gathers no longer than this even while it must wait.
+     */
+    BATCH_SPAN_MS_MAX = SECOND_MS,
+    BATCH_OVERHEAD_BYTES = KIB,
+
+    WAITING_BYTES_MAX = 8 * MIB,
+    WAITING_BYTES_CEILING = 64 * MIB,
+};
+
+static const struct timeval gathering_time = { .tv_usec = 25000 };
+static const struct timeval retry_wait = { .tv_usec = 200000 };
+
+enum stage {
+    STAGE_GATHERING,
+    STAGE_SEALED,
+    STAGE_READING,
+    STAGE_READ,
+    STAGE_SUBMITTED,
+};
+
+struct feed_batch {
+    struct ingest_request ingest;
+    struct job job;
+    struct feed *feed;
+    const struct config *config;
+    enum stage stage;
+    int64_t opened_ms;
+    GString *records;
+    size_t count;
+    GString *position;
+};
+
+struct feed {
+    struct server *server;
+    char *name;
+    feed_listener *on_progress;
+    void *context;
+    const struct config *config;
+    const struct input_settings *settings;
+
+    GQueue batches;
+    struct event *pause; /* the first batch waits for this, to gather or to be tried again */
+    struct feed_status status;
+
+    GString *position; /* NULL until it is known */
+    struct position_request question;
+    bool is_asking;
+};
+
+static void advance(struct feed *feed);
+
+static void batch_free(struct feed_batch *batch)
+{
+    batch->feed->status.waiting_bytes -= batch->records->len + BATCH_OVERHEAD_BYTES;
+    intake_deinit(&batch->ingest.intake);
+    answer_deinit(&batch->ingest.request.answer);
+    g_string_free(batch->records, true);
+    g_string_free(batch->position, true);
+    config_unref(batch->config);
+    g_free(batch);
+}
+
+static void read_batch(void *context)
+{
+    struct feed_batch *batch = context;
+    struct ingest_request *ingest = &batch->ingest;
+    bool is_read = intake_init(&ingest->intake, pack_result(batch->records), &ingest->origin,
+                               &batch->config->alerts, &ingest->request.answer);
+    g_assert(is_read);
+}
+
+static void finish_reading(void *context)
+{
+    struct feed_batch *batch = context;
+    batch->stage = STAGE_READ;
+    advance(batch->feed);
+}
+
+static void start_reading(struct feed_batch *batch)
+{
+    if (!batch || batch->stage != STAGE_SEALED)
+        return;
+    batch->stage = STAGE_READING;
+    batch->job = (struct job){ .work = read_batch, .finish = finish_reading, .context = batch };
+    workers_run(batch->feed->server->parsers, &batch->job);
+}
+
+static void on_committed(struct request *request)
+{
+    struct feed_batch *batch = request->sender;
+    struct feed *feed = batch->feed;
+    if (request->answer.status != STATUS_ACCEPTED) {
+        batch->stage = STAGE_READ;
+        evtimer_add(feed->pause, &retry_wait);
+        return;
+    }
+    server_count_events(feed->server, &batch->ingest.intake);
+    feed->status.event_count += batch->ingest.intake.event_count;
+    feed->status.is_position_stored = true;
+    batch_free(g_queue_pop_head(&feed->batches));
+
+    const struct feed_batch *next = g_queue_peek_head(&feed->batches);
+    if (next && next->stage == STAGE_GATHERING)
+        evtimer_add(feed->pause, &gathering_time);
+    advance(feed);
+    feed->on_progress(feed->context);
+}
+
+/* The disk's reserve is there for such as a last batch, which would otherwise be lost. */
+static bool may_submit(const struct feed_batch *batch)
+{
+    const struct server *server = batch->feed->server;
+    return !server->is_disk_low || server->is_stopping || batch->ingest.intake.has_critical ||
+           batch->count == 0;
+}
+
+static void submit(struct feed_batch *batch)
+{
+    struct feed *feed = batch->feed;
+    struct ingest_request *ingest = &batch->ingest;
+    batch->stage = STAGE_SUBMITTED;
+    ingest->mark.position = pack_result(batch->position);
+    answer_deinit(&ingest->request.answer);
+    ingest->request = (struct request){
+        .command = { &ingest_command, shard_of(feed->name) },
+        .weight_bytes = batch->records->len + ingest->intake.parcel_bytes,
+        .on_answer = on_committed,
+        .sender = batch,
+    };
+    gateway_submit(feed->server->gateway, &ingest->request);
+}
+
+static void on_position(struct request *request)
+{
+    struct feed *feed = request->sender;
+    feed->is_asking = false;
+    if (request->answer.status == STATUS_OK) {
+        const GString *stored = request->answer.body;
+        feed->position = g_string_new_len(stored->str, (gssize)stored->len);
+        feed->status.is_position_stored = stored->len > 0;
+        feed->on_progress(feed->context);
+    }
+    answer_deinit(&request->answer);
+    evtimer_add(feed->pause, feed->position ? &gathering_time : &retry_wait);
+}
+
+static void ask_position(struct feed *feed)
+{
+    feed->is_asking = true;
+    feed->question = (struct position_request){
+        .request = { .command = { &input_position_command, shard_of(feed->name) },
+                     .on_answer = on_position,
+                     .sender = feed },
+        .input = feed->name,
+    };
+    gateway_submit(feed->server->gateway, &feed->question.request);
+}
+
+static void advance(struct feed *feed)
+{
+    /* The last answers come while the threads are being stopped. */
+    if (!feed->server->parsers || feed->is_asking)
+        return;
+
+    bool is_paused = evtimer_pending(feed->pause, NULL);
+    if (!feed->position) {
+        if (!is_paused)
+            ask_position(feed);
+        return;
+    }
+    struct feed_batch *first = g_queue_peek_head(&feed->batches);
+    if (first && first->stage == STAGE_GATHERING && !is_paused)
+        first->stage = STAGE_SEALED;
+    start_reading(first);
+    start_reading(g_queue_peek_nth(&feed->batches, 1));
+
+    if (!first || first->stage != STAGE_READ || is_paused)
+        return;
+    if (may_submit(first))
+        submit(first);
+    else
+        evtimer_add(feed->pause, &retry_wait);
+}
+
+static void end_pause(G_GNUC_UNUSED evutil_socket_t descriptor, G_GNUC_UNUSED short events,
+                      void *feed)
+{
+    advance(feed);
+}
+
+static void seal_last(struct feed *feed)
+{
+    struct feed_batch *last = g_queue_peek_tail(&feed->batches);
+    if (!last || last->stage != STAGE_GATHERING)
+        return;
+    last->stage = STAGE_SEALED;
+    if (feed->batches.length == 1)
+        evtimer_del(feed->pause);
+    advance(feed);
+}
+
+static struct feed_batch *open_batch(struct feed *feed, int64_t now_ms)
+{
+    const struct input_settings *settings = feed->settings;
+    struct feed_batch *batch = g_new(struct feed_batch, 1);
+    *batch = (struct feed_batch){
+        .ingest.origin = { .format = EVENT_FORMAT_RECORDS,
+                           .sender = g_get_host_name(),
+                           .zone = settings->zone ? settings->zone : feed->server->zone,
+                           .charset = settings->charset },
+        .ingest.mark = { feed->name, (int64_t)((uint64_t)g_random_int() << 32 | g_random_int()) },
+        .feed = feed,
+        .config = config_ref(feed->config),
+        .opened_ms = now_ms,
+        .records = g_string_new(NULL),
+        .position = g_string_new(NULL),
+    };
+    if (g_queue_is_empty(&feed->batches))
+        evtimer_add(feed->pause, &gathering_time);
+    g_queue_push_tail(&feed->batches, batch);
+    feed->status.waiting_bytes += BATCH_OVERHEAD_BYTES;
+    return batch;
+}
+
+static struct feed_batch *gathering_batch(struct feed *feed)
+{
+    int64_t now_ms = g_get_real_time() / 1000;
+    struct feed_batch *last = g_queue_peek_tail(&feed->batches);
+    if (!last || last->stage != STAGE_GATHERING ||
+        ABS(now_ms - last->opened_ms) > BATCH_SPAN_MS_MAX) {
+        seal_last(feed);
+        last = open_batch(feed, now_ms);
+    }
+    last->ingest.origin.received_ms = now_ms;
+    return last;
+}
+
+static void assign(GString *string, struct bytes bytes)
+{
+    g_string_append_len(g_string_truncate(string, 0), bytes.data, (gssize)bytes.length);
+}
+
+static void note_addition(struct feed_batch *batch, size_t length_before, size_t count,
+                          struct bytes position)
+{
+    struct feed *feed = batch->feed;
+    feed->status.waiting_bytes += batch->records->len - length_before;
+    batch->count += count;
+    if (position.length > 0) {
+        assign(batch->position, position);
+        assign(feed->position, position);
+    }
+    if (batch->count >= BATCH_RECORDS_MAX || batch->records->len >= BATCH_BYTES_MAX)
+        seal_last(feed);
+}
+
+void feed_add(struct feed *feed, struct bytes records, size_t count, struct bytes position)
+{
+    struct feed_batch *batch = gathering_batch(feed);
+    size_t length_before = batch->records->len;
+    g_string_append_len(batch->records, records.data, (gssize)records.length);
+    note_addition(batch, length_before, count, position);
+}
+
+void feed_add_record(struct feed *feed, const struct record *record, struct bytes position)
+{
+    struct feed_batch *batch = gathering_batch(feed);
+    size_t length_before = batch->records->len;
+    record_pack(batch->records, record);
+    note_addition(batch, length_before, 1, position);
+}
+
+struct feed *feed_new(struct server *server, const char *name, feed_listener *on_progress,
+                      void *context)
+{
+    struct feed *feed = g_new(struct feed, 1);
+    *feed = (struct feed){
+        .server = server,
+        .name = g_strdup(name),
+        .on_progress = on_progress,
+        .context = context,
+        .pause = evtimer_new(server->loop, end_pause, feed),
+    };
+    advance(feed);
+    return feed;
+}
+
+void feed_free(struct feed *feed)
+{
+    size_t count = 0;
+    for (struct feed_batch *batch; (batch = g_queue_pop_head(&feed->batches)); batch_free(batch))
+        count += batch->position->len == 0 ? batch->count : 0; /* the others are read again */
+    if (count > 0) {
+        g_autofree char *text = g_strdup_printf("%zu", count);
+        log_error("messages were received and may not have been stored", "input", feed->name,
+                  "count", text);
+    }
+    if (feed->position)
+        g_string_free(feed->position, true);
+    event_free(feed->pause);
+    config_unref(feed->config);
+    g_free(feed->name);
+    g_free(feed);
+}
+
+void feed_configure(struct feed *feed, const struct config *config,
+                    const struct input_settings *settings)
+{
+    seal_last(feed);
+    g_clear_pointer(&feed->config, config_unref);
+    feed->config = config_ref(config);
+    feed->settings = settings;
+}
+
+bool feed_position(const struct feed *feed, struct bytes *position)
+{
+    if (feed->position)
+        *position = pack_result(feed->position);
+    return feed->position != NULL;
+}
+
+bool feed_has_room(const struct feed *feed)
+{
+    return feed->status.waiting_bytes < WAITING_BYTES_MAX;
+}
+
+bool feed_has_last_room(const struct feed *feed)
+{
+    return feed->status.waiting_bytes < WAITING_BYTES_CEILING;
+}
+
+bool feed_is_idle(const struct feed *feed)
+{
+    return feed->batches.length == 0 && !feed->is_asking;
+}
+
+const struct feed_status *feed_status(const struct feed *feed)
+{
+    return &feed->status;
+}
