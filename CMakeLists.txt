@@ -13,6 +13,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
     glib-2.0>=2.72 libevent>=2.1 libcurl>=7.81 sqlite3>=3.35 yajl yaml-0.1 libpcre2-8 libxxhash
     libzstd zlib libssl libcrypto libevent_openssl)
+pkg_check_modules(HIREDIS IMPORTED_TARGET hiredis)
 
 add_compile_definitions(_GNU_SOURCE DETENT_VERSION="${PROJECT_VERSION}")
 add_compile_options(-g -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes
@@ -40,9 +41,17 @@ add_custom_command(OUTPUT embedded.c DEPENDS scripts/embed_files.cmake ${EMBEDDE
 # Everything but the commands, so that tests link the very code that the program runs.
 file(GLOB CORE_SOURCES CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/cli/[^/]*$")
+if(HIREDIS_FOUND)
+    list(FILTER CORE_SOURCES EXCLUDE REGEX "/redis_absent\\.c$")
+else()
+    list(FILTER CORE_SOURCES EXCLUDE REGEX "/redis\\.c$")
+endif()
 add_library(detent_core STATIC ${CORE_SOURCES} embedded.c)
 target_include_directories(detent_core PUBLIC src)
 target_link_libraries(detent_core PUBLIC PkgConfig::LIBRARIES Threads::Threads)
+if(HIREDIS_FOUND)
+    target_link_libraries(detent_core PUBLIC PkgConfig::HIREDIS)
+endif()
 
 file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(detent ${CLI_SOURCES})

@@ -22,6 +22,7 @@ struct action {
     const char *method;
     const char *path;   /* a {field} stands for that argument */
     bool is_repeatable; /* as in struct client_request */
+    int64_t wait_ms;    /* likewise, unless a --wait says how long */
     bool sends_key;     /* a random Idempotency-Key */
 
     /* What it shows, in this order. Any may be NULL. The first two are as view_fill takes them. */

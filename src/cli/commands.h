@@ -5,6 +5,7 @@ int command_serve(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_backup(int argc, char **argv);
 int command_status(int argc, char **argv);
+int command_reconcile(int argc, char **argv);
 int command_reload(int argc, char **argv);
 int command_task(int argc, char **argv);
 int command_queue(int argc, char **argv);

@@ -102,7 +102,8 @@ static int64_t wait_ms_of(const struct invocation *invocation)
 {
     const char *wait = invocation_value(invocation, "wait");
     int64_t wait_ms = 0;
-    return wait && duration_parse(wait, &wait_ms) ? MIN(wait_ms, DAY_MS) : 0;
+    return wait && duration_parse(wait, &wait_ms) ? MIN(wait_ms, DAY_MS)
+                                                  : invocation->action->wait_ms;
 }
 
 const struct json *invocation_ask(struct invocation *invocation, struct step step)

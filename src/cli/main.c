@@ -27,6 +27,7 @@ static const struct cli_command {
     { "lock", command_lock, "show, acquire, renew and release locks" },
     { "quota", command_quota, "set, show and list experts' slots" },
     { "order", command_order, "create, show, list and move orders, and write in them" },
+    { "reconcile", command_reconcile, "check quotas against their orders and Redis" },
     { "token", command_token, "create, list and revoke tokens" },
     { "alert", command_alert, "list alerts" },
     { "channel", command_channel, "list channels, and send a trial message" },

@@ -96,6 +96,7 @@ bool inboxes_receive(struct inboxes *inboxes, struct batch *batch, struct store 
         if (!page.is_cut)
             inboxes->unread &= ~shard_bit(shard);
     }
+    batch->has_unread_messages = inboxes->unread != 0;
     for (guint i = 0; i < letters->len; i++)
         if (!open_letter(batch, letters->pdata[i], error))
             return false;

@@ -24,6 +24,8 @@ void batch_reset(struct batch *batch)
     g_ptr_array_set_size(batch->next_round, 0);
     g_ptr_array_set_size(batch->last_round, 0);
     batch->granted_bytes = 0;
+    batch->has_unread_messages = false;
+    batch->serial++;
     rows_reset(&batch->rows);
     arena_reset(&batch->arena);
 }
@@ -38,7 +40,7 @@ void batch_deinit(struct batch *batch)
     arena_deinit(&batch->arena);
 }
 
-void *batch_state(const struct batch *batch, const struct feature *feature)
+void *batch_find_state(const struct batch *batch, const struct feature *feature)
 {
     for (guint i = 0; i < batch->features->len; i++) {
         struct feature_instance instance =
@@ -46,7 +48,14 @@ void *batch_state(const struct batch *batch, const struct feature *feature)
         if (instance.feature == feature)
             return instance.state;
     }
-    g_assert_not_reached();
+    return NULL;
+}
+
+void *batch_state(const struct batch *batch, const struct feature *feature)
+{
+    void *state = batch_find_state(batch, feature);
+    g_assert(state);
+    return state;
 }
 
 int64_t batch_new_token(struct batch *batch, unsigned shard)

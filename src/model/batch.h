@@ -15,10 +15,12 @@ struct batch {
     struct wheel wheel;
     struct arena arena; /* reset when the batch ends */
     struct rows rows;
-    shard_set serving;    /* the shards that are loaded whole */
-    size_t inbox_bytes;   /* of messages that have been sent and not yet received */
-    size_t granted_bytes; /* of payloads that this batch has decided to hand out */
-    bool is_draining;     /* the server is stopping, so no new work should start */
+    shard_set serving;        /* the shards that are loaded whole */
+    size_t inbox_bytes;       /* of messages that have been sent and not yet received */
+    size_t granted_bytes;     /* of payloads that this batch has decided to hand out */
+    bool has_unread_messages; /* some that earlier batches sent are left for a later one */
+    int64_t serial;           /* tells this batch from the engine's others */
+    bool is_draining;         /* the server is stopping, so no new work should start */
 
     /* A shard's fencing tokens up to this were given out by servers that are known to have ended.
      */
@@ -43,6 +45,9 @@ static inline int64_t batch_steady_ms(const struct batch *batch)
 
 /* The feature's state in this engine. */
 void *batch_state(const struct batch *batch, const struct feature *feature);
+
+/* The same, or NULL if this engine lacks the feature. */
+void *batch_find_state(const struct batch *batch, const struct feature *feature);
 
 /* A fencing token above all that this shard has given out. */
 int64_t batch_new_token(struct batch *batch, unsigned shard);

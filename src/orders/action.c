@@ -1,5 +1,6 @@
 #include "orders/action.h"
 
+#include "orders/audit.h"
 #include "orders/bid.h"
 #include "orders/chat.h"
 #include "orders/order_json.h"
@@ -101,6 +102,7 @@ static void take(struct batch *batch, const struct action_request *ask,
     if (ruling->needs_slot) {
         order->expert = arena_text(&batch->arena, ask->ask.actor);
         order->holds_slot = true;
+        audit_note_holder(batch, order, 1);
         chat_await_reader(batch, order, dossier->flow, ROLE_EXPERT);
     }
     if (ask->rating != 0)

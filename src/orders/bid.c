@@ -3,6 +3,7 @@
 #include "base/container.h"
 #include "base/duration.h"
 #include "orders/action.h"
+#include "orders/audit.h"
 #include "orders/order_json.h"
 #include "orders/orders.h"
 #include "orders/quota.h"
@@ -121,8 +122,10 @@ static void apply_ask(struct batch *batch, void *command)
     struct slot_letter *letter = command;
     const struct quota *quota = quota_find(batch, letter->expert);
     letter->verdict = quota_judge(quota);
-    if (letter->verdict == QUOTA_AVAILABLE)
-        quota_take(batch, quota);
+    if (letter->verdict == QUOTA_AVAILABLE) {
+        quota_take(batch, quota, 0);
+        audit_note_carried(batch, quota->name, 1);
+    }
     send_letter(batch, &slot_offer_message, uid_shard(letter->order_id), letter);
 }
 

@@ -11,7 +11,7 @@ enum {
     INBOX_BYTES_MAX = 64 * MIB
 };
 
-static const struct problem problem_user_locked = { STATUS_CONFLICT, "USER_LOCKED" };
+const struct problem problem_user_locked = { STATUS_CONFLICT, "USER_LOCKED" };
 static const struct problem problem_too_many = { STATUS_TOO_MANY_REQUESTS, "TOO_MANY_ORDERS" };
 
 /* An open order has no quota to live with. All uses of one key must still meet on one shard. */
@@ -45,8 +45,8 @@ static bool require_slot(struct batch *batch, struct claim_request *claim,
                          const struct quota *quota)
 {
     if (user_lock_is_held(batch, claim->expert, claim->user)) {
-        batch_refuse(batch, &claim->request, &problem_user_locked,
-                     "'%s' has just ordered from '%s'.", claim->user, claim->expert);
+        batch_refuse(batch, &claim->request, &problem_user_locked, USER_LOCKED_DETAIL, claim->user,
+                     claim->expert);
         return false;
     }
     enum quota_verdict verdict = quota_judge(quota);
@@ -84,7 +84,7 @@ static void apply_claim(struct batch *batch, void *command)
         return;
 
     if (quota)
-        quota_take(batch, quota);
+        quota_take(batch, quota, claim->flow->user_lock_ms);
     const struct order *order = order_create(batch, claim);
     orders_of(batch)->claim_count++;
 

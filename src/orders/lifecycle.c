@@ -1,6 +1,7 @@
 #include "orders/lifecycle.h"
 
 #include "orders/alarm.h"
+#include "orders/audit.h"
 #include "orders/orders.h"
 #include "orders/publish.h"
 #include "orders/quota.h"
@@ -80,6 +81,7 @@ const struct order *order_create(struct batch *batch, const struct claim_request
 
     struct order *order = rows_insert(&batch->rows, &order_table, &draft);
     orders_of(batch)->live_counts[shard]++;
+    audit_note_holder(batch, order, order->holds_slot);
     user_lock_set(batch, order);
     publish_change(batch, order, flow, NULL);
     order_settle(batch, order);
@@ -96,6 +98,7 @@ void order_enter(struct batch *batch, const struct dossier *dossier, const char 
     set_state(batch, order, target);
     if (target->releases && order->holds_slot) {
         order->holds_slot = false;
+        audit_note_holder(batch, order, -1);
         quota_adjust(batch, (unsigned)order->row.shard, order->expert,
                      (struct quota_adjustment){ .used = -1 });
     }

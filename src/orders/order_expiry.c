@@ -1,5 +1,6 @@
 #include "orders/order_expiry.h"
 
+#include "orders/audit.h"
 #include "orders/chat.h"
 #include "orders/history.h"
 #include "orders/quota.h"
@@ -52,6 +53,7 @@ static void apply_expiry(struct batch *batch, void *command)
     if (order->last_change != 0 || order_message_count(order) > 0)
         return;
 
+    audit_note_holder(batch, order, -order->holds_slot);
     if (order->holds_slot)
         quota_adjust(batch, (unsigned)order->row.shard, order->expert,
                      (struct quota_adjustment){ .retired = 1 });

@@ -1,10 +1,11 @@
 #include "orders/quota.h"
 
 #include "base/json_write.h"
+#include "orders/audit.h"
 #include "orders/requests.h"
 
 static const struct problem problem_unknown = { STATUS_NOT_FOUND, "KEY_NOT_FOUND" };
-static const struct problem problem_used_up = { STATUS_CONFLICT, "NO_QUOTA" };
+const struct problem problem_no_quota = { STATUS_CONFLICT, "NO_QUOTA" };
 
 static const struct column columns[] = {
     ROW_COLUMNS,
@@ -12,6 +13,7 @@ static const struct column columns[] = {
     COLUMN(struct quota, capacity, COLUMN_INTEGER),
     COLUMN(struct quota, used, COLUMN_INTEGER),
     COLUMN(struct quota, retired, COLUMN_INTEGER),
+    COLUMN(struct quota, locks_end_ms, COLUMN_TIME),
     COLUMN(struct quota, rating_count, COLUMN_INTEGER),
     COLUMN(struct quota, rating_sum, COLUMN_INTEGER),
 };
@@ -33,10 +35,13 @@ enum quota_verdict quota_judge(const struct quota *quota)
     return quota->used < quota->capacity ? QUOTA_AVAILABLE : QUOTA_USED_UP;
 }
 
-void quota_take(struct batch *batch, const struct quota *quota)
+void quota_take(struct batch *batch, const struct quota *quota, int64_t user_lock_ms)
 {
     g_assert(quota_judge(quota) == QUOTA_AVAILABLE);
-    ((struct quota *)rows_change(&batch->rows, quota))->used++;
+    struct quota *changed = rows_change(&batch->rows, quota);
+    changed->used++;
+    changed->locks_end_ms = MAX(quota->locks_end_ms, batch->now_ms + user_lock_ms);
+    quota_news_tell(batch, quota->name, quota_level_of(quota));
 }
 
 void quota_refuse(struct batch *batch, struct request *request, const char *name,
@@ -45,7 +50,7 @@ void quota_refuse(struct batch *batch, struct request *request, const char *name
     if (verdict == QUOTA_UNKNOWN)
         batch_refuse(batch, request, &problem_unknown, "There is no quota '%s'.", name);
     else
-        batch_refuse(batch, request, &problem_used_up, "Quota '%s' has no slot left.", name);
+        batch_refuse(batch, request, &problem_no_quota, NO_QUOTA_DETAIL, name);
 }
 
 struct adjust {
@@ -71,6 +76,9 @@ void quota_adjust(struct batch *batch, unsigned own_shard, const char *name,
     pack_integer(out, adjustment.rating_count);
     pack_integer(out, adjustment.rating_sum);
     batch_send(batch, &quota_adjust_message, shard_of(name), pack_result(out));
+    audit_note_carried(batch, name, adjustment.retired - adjustment.used);
+    if (adjustment.used != 0)
+        quota_news_tell(batch, name, (struct quota_level){ REMAINING_UNKNOWN });
 }
 
 static void decode_adjust(void *command, struct unpack *in)
@@ -100,6 +108,8 @@ static void apply_adjust(struct batch *batch, void *command)
     quota->retired += adjust->by.retired;
     quota->rating_count += adjust->by.rating_count;
     quota->rating_sum += adjust->by.rating_sum;
+    if (adjust->by.used != 0)
+        quota_news_tell(batch, quota->name, quota_level_of(quota));
 }
 
 const struct message_type quota_adjust_message = {
@@ -159,6 +169,7 @@ static void apply_set(struct batch *batch, void *command)
         quota = rows_insert(&batch->rows, &quota_table, &(struct quota){ row, ask->name });
     }
     ((struct quota *)rows_change(&batch->rows, quota))->capacity = ask->capacity;
+    quota_news_tell(batch, quota->name, quota_level_of(quota));
     apply_get(batch, ask);
 }
 

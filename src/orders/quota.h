@@ -11,7 +11,8 @@ struct quota {
     const char *name;
     int64_t capacity;
     int64_t used;
-    int64_t retired; /* of the used slots, those whose orders retention has deleted */
+    int64_t retired;      /* of the used slots, those whose orders retention has deleted */
+    int64_t locks_end_ms; /* when the last of its users' locks ends */
     int64_t rating_count;
     int64_t rating_sum;
 };
@@ -29,7 +30,7 @@ enum quota_verdict {
 
 /* Whether a slot can be had of a quota, which may be NULL. */
 enum quota_verdict quota_judge(const struct quota *quota);
-void quota_take(struct batch *batch, const struct quota *quota);
+void quota_take(struct batch *batch, const struct quota *quota, int64_t user_lock_ms);
 void quota_refuse(struct batch *batch, struct request *request, const char *name,
                   enum quota_verdict verdict);
 

@@ -47,6 +47,12 @@ struct claim_request {
 };
 extern const struct command_type order_claim_command;
 
+/* The refusals that a gate may give in the rules' place. */
+extern const struct problem problem_user_locked;
+extern const struct problem problem_no_quota;
+#define USER_LOCKED_DETAIL "'%s' has just ordered from '%s'."
+#define NO_QUOTA_DETAIL "Quota '%s' has no slot left."
+
 const char *order_claim_subject(const struct claim_request *claim);
 
 /* How every request about one order begins. It goes to the shard that the id names. */

@@ -22,3 +22,4 @@ extern const struct route health_routes[];
 extern const struct route metrics_routes[];
 extern const struct route openapi_routes[];
 extern const struct route reload_routes[];
+extern const struct route reconcile_routes[];

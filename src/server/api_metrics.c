@@ -3,7 +3,9 @@
 #include "devices/requests.h"
 #include "orders/requests.h"
 #include "server/api.h"
+#include "server/gate.h"
 #include "server/inputs.h"
+#include "server/reconcile.h"
 #include "server/server.h"
 #include "tasks/requests.h"
 
@@ -70,6 +72,9 @@ static void put_server(GString *out, const struct server *server)
     metrics_put(out, "detent_events_undecoded_total", "Log lines that no format or decoder knew.",
                 server->counters.undecoded_events);
     inputs_write_metrics(server->inputs, out);
+    if (server->gate)
+        gate_put_metrics(server->gate, out);
+    reconciler_put_metrics(server->reconciler, out);
     put_answers(out, &server->counters);
 }
 

@@ -5,8 +5,10 @@
 #include "server/api.h"
 #include "server/config.h"
 #include "server/fields.h"
+#include "server/gate.h"
 #include "server/listing.h"
 #include "server/query.h"
+#include "server/server.h"
 #include "tokens/token.h"
 
 bool api_settle_actor(struct call *call, const char *field, const char **actor, bool is_required)
@@ -80,6 +82,16 @@ static bool check_parties(struct call *call, struct claim_request *claim)
                            "Field 'expert' must differ from 'user'."));
 }
 
+static void submit_claim(struct call *call, struct claim_request *claim)
+{
+    struct gate *gate = call->server->gate;
+    if (claim->expert && gate && gate_is_up(gate))
+        gate_submit(gate, call, claim);
+    else
+        call_submit(call, &claim->request, &order_claim_command,
+                    shard_of(order_claim_subject(claim)));
+}
+
 static void create_order(struct call *call)
 {
     struct booking *booking = ARENA_NEW(&call->arena, struct booking, 1);
@@ -88,8 +100,7 @@ static void create_order(struct call *call)
     if (call_admit_new_work(call) && fields_read_body(call, booking_fields, booking) &&
         check_parties(call, claim) && settle_flow(call, booking) &&
         api_read_idempotency(call, claim->user, &claim->idempotency))
-        call_submit(call, &claim->request, &order_claim_command,
-                    shard_of(order_claim_subject(claim)));
+        submit_claim(call, claim);
     else
         call_finish(call);
 }

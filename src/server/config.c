@@ -30,6 +30,7 @@ static const struct config config_default = {
                  .keep_strangers_ms = 14 * DAY_MS,
                  .on_news = device_alert_raise },
     .orders = { .unread_after_ms = MINUTE_MS, .keep_ms = 90 * DAY_MS, .live_max = 20000000 },
+    .reconcile = { .counters_ms = 30 * SECOND_MS, .audit_ms = DAY_MS },
     .disk_reserve_bytes = 64 * MIB,
 };
 
@@ -76,6 +77,16 @@ static const struct setting orders_table[] = {
     { 0 },
 };
 
+static const struct setting reconcile_table[] = {
+    { "counters", &setting_duration, offsetof(struct config, reconcile.counters_ms),
+      "how often the counters in Redis are checked", .min = SECOND_MS, .max = DAY_MS },
+    { "audit", &setting_duration, offsetof(struct config, reconcile.audit_ms),
+      "how often each quota is held against its orders", .min = SECOND_MS, .max = 30 * DAY_MS },
+    { "notify", &config_notify, offsetof(struct config, reconcile.notify),
+      "the channels that are told of a drift" },
+    { 0 },
+};
+
 /* The order matters: queues and rules name channels, and `rules` must find only the chosen
  * built-in ones. */
 const struct setting config_table[] = {
@@ -99,6 +110,8 @@ const struct setting config_table[] = {
     { "flows", &setting_named, 0, "what orders go through", .members = config_flow_table,
       .add = config_add_flow },
     { "orders", &setting_section, 0, "what all flows share", .members = orders_table },
+    { "redis", &config_redis, offsetof(struct config, redis), "puts a gate in front of quotas" },
+    { "reconcile", &setting_section, 0, "when quotas are checked", .members = reconcile_table },
     { "retention", &setting_section, 0, "when old records are deleted",
       .members = retention_table },
     { "limits", &setting_section, 0, "when new work is refused", .members = limits_table },

@@ -6,10 +6,17 @@
 #include "delivery/endpoint.h"
 #include "devices/settings.h"
 #include "orders/settings.h"
+#include "server/redis.h"
 #include "tasks/schedule_spec.h"
 #include "tasks/settings.h"
 
 #include <openssl/types.h>
+
+struct reconcile_settings {
+    int64_t counters_ms;
+    int64_t audit_ms;
+    const char *const *notify; /* channels, then NULL; NULL for all */
+};
 
 typedef struct config {
     struct arena arena;
@@ -18,6 +25,8 @@ typedef struct config {
     struct alert_settings alerts;
     struct device_settings devices;
     struct order_settings orders;
+    struct redis_address redis;
+    struct reconcile_settings reconcile;
     const char *const *origins; /* whose pages may call the API, then NULL; may be NULL */
     GPtrArray *regexes;         /* of its rules */
     GPtrArray *inputs;          /* of struct input_settings */

@@ -25,6 +25,9 @@ extern const struct setting config_input_tls_table[];
 extern const struct setting_type config_inputs;
 extern const struct setting config_input_table[];
 
+extern const struct setting_type config_redis; /* struct redis_address; a secret */
+bool config_redis_equal(const struct redis_address *one, const struct redis_address *other);
+
 extern const struct setting config_rate_table[];
 extern const struct setting config_queue_table[];
 bool config_add_queue(const struct config_value *value);

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "model/batch.h"
 #include "server/api.h"
+#include "server/config_sections.h"
 #include "server/fields.h"
 #include "server/inputs.h"
 #include "server/listener.h"
@@ -89,11 +90,18 @@ static bool check_scheme(struct reload *reload)
                      reload->config->tls ? "on" : "off");
 }
 
+static bool check_redis(struct reload *reload)
+{
+    const struct server *server = reload->server;
+    return config_redis_equal(&reload->config->redis, &server->config->redis) ||
+           error_set(&reload->error, "%s: redis: changing it takes a restart", server->config_path);
+}
+
 static void submit(void *context)
 {
     static const struct command_type type = { .apply = apply };
     struct reload *reload = context;
-    if (!reload->config || !check_scheme(reload) ||
+    if (!reload->config || !check_scheme(reload) || !check_redis(reload) ||
         !inputs_check(reload->server->inputs, reload->config, &reload->error)) {
         log_error("the configuration was not reloaded", "error", reload->error->message);
         answer_problem(&reload->request.answer, &problem_invalid_config, "%s",

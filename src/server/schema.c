@@ -4,6 +4,7 @@
 #include "alerts/feature.h"
 #include "devices/collection.h"
 #include "devices/policy_requests.h"
+#include "orders/audit.h"
 #include "orders/requests.h"
 #include "tasks/lock_requests.h"
 #include "tasks/requests.h"
@@ -20,6 +21,7 @@ static const struct {
     { &tokens_feature },
     { &event_store_feature, offsetof(struct config, alerts) },
     { &orders_feature, offsetof(struct config, orders) },
+    { &audit_feature },
     { &alerts_feature, offsetof(struct config, alerts) },
     { &devices_feature, offsetof(struct config, devices) },
     { &policies_feature },

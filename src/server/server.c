@@ -5,9 +5,11 @@
 #include "base/zone.h"
 #include "server/access.h"
 #include "server/data_folder.h"
+#include "server/gate.h"
 #include "server/inputs.h"
 #include "server/keyring.h"
 #include "server/listener.h"
+#include "server/reconcile.h"
 #include "server/reload.h"
 #include "server/routes.h"
 #include "server/runner.h"
@@ -60,10 +62,20 @@ static void start_run(struct run *run, void *server)
     runner_start(((struct server *)server)->runner, run);
 }
 
+static void open_gate(struct server *server, struct engine *engine)
+{
+    server->gate = gate_new(server->loop, server->config);
+    struct quota_listener listener = gate_listener(server->gate);
+    engine_add_feature(engine, &quota_news_feature, &listener);
+}
+
 static void start_threads(struct server *server)
 {
     uint64_t seed = (uint64_t)g_random_int() << 32 | g_random_int();
     struct engine *engine = schema_new_engine(server->writer_store, server->config, seed);
+    if (server->config->redis.host)
+        open_gate(server, engine);
+    server->reconciler = reconciler_new(server);
     server->readers = workers_new(server->loop, 1);
     server->parsers =
         workers_new(server->loop, MIN((int)g_get_num_processors(), PARSER_THREADS_MAX));
@@ -212,10 +224,15 @@ void server_count_events(struct server *server, const struct intake *intake)
 /* Each part goes before those that it hands work to. */
 static void stop_threads(struct server *server)
 {
+    server->is_stopping = true;
+    if (server->gate)
+        gate_close(server->gate);
     g_clear_pointer(&server->parsers, workers_free);
     workers_free(server->readers);
     gateway_free(server->gateway);
     keyring_free(server->keyring);
+    reconciler_free(server->reconciler);
+    g_clear_pointer(&server->gate, gate_free);
 }
 
 static void close_store(struct store *store)

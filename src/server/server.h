@@ -48,6 +48,8 @@ typedef struct server {
     struct gateway *gateway;
     struct keyring *keyring;
     struct inputs *inputs;
+    struct gate *gate; /* NULL without Redis */
+    struct reconciler *reconciler;
     struct runner *runner;
     struct workers *readers;
     struct workers *parsers; /* NULL once the threads are being stopped */

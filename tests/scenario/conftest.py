@@ -9,10 +9,11 @@ import pytest
 
 pytest.register_assert_rewrite("tests.scenario.harness")
 
+from scripts.redis import Redis  # noqa: E402
 from tests.scenario.harness.channels import Oncall  # noqa: E402
 from tests.scenario.harness.disks import FaultyDisk, SmallDisk  # noqa: E402
 from tests.scenario.harness.receiver import Receiver  # noqa: E402
-from tests.scenario.harness.server import Server  # noqa: E402
+from tests.scenario.harness.server import Server, reserve_port  # noqa: E402
 from tests.scenario.harness.shell import Shell  # noqa: E402
 from tests.scenario.harness.tasks import Queue  # noqa: E402
 
@@ -63,6 +64,13 @@ def receiver() -> Iterator[Receiver]:
         yield receiver
         receiver.gate.set()
         receiver.shutdown()
+
+
+@pytest.fixture
+def redis(tmp_path: Path) -> Iterator[Redis]:
+    """Keeps its port across restarts."""
+    with reserve_port() as holder, Redis(tmp_path, holder.getsockname()[1]) as redis:
+        yield redis
 
 
 @pytest.fixture
