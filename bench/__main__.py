@@ -1,4 +1,4 @@
-"""Measures Detent's tasks beside beanstalkd, its detection beside SEC, and a fleet of devices."""
+"""Measures Detent's tasks, detection and orders beside their peers, and a fleet of devices."""
 
 import argparse
 import signal
@@ -11,12 +11,13 @@ from typing import TypeVar
 from bench import fleet, report
 from bench.detection import LOG_ROWS, LogRow, Side
 from bench.logs import Log, write_log
+from bench.orders import ORDER_ROWS, OWN, OrderRow, Seller
 from bench.rows import FULL, QUICK, ROWS, Figure, Row, Scale
 from bench.servers import BEANSTALKD, DETENT, Product
 from bench.stores import Stores
 from scripts.detent import BINARY, Failure
 
-NAMES = [*ROWS, *LOG_ROWS, fleet.NAME]
+NAMES = [*ROWS, *LOG_ROWS, *ORDER_ROWS, fleet.NAME]
 
 T = TypeVar("T")
 
@@ -48,6 +49,15 @@ def measure_log(row: LogRow, log: Log, scale: Scale) -> None:
     take_turns(play, row.own, row.peer, [row.figure], scale.rounds)
 
 
+def measure_orders(row: OrderRow, parent: Path, scale: Scale) -> None:
+    def play(seller: Seller) -> list[float]:
+        with TemporaryDirectory(dir=parent) as folder:
+            return [seller.claims_a_second(Path(folder), scale)]
+
+    report.print_sides(OWN.name, row.peer.name)
+    take_turns(play, OWN, row.peer, [row.figure], scale.rounds)
+
+
 def run(names: list[str], scale: Scale) -> None:
     report.print_head(scale)
     # Not in the system's temporary folder: that may be in memory, where a sync costs nothing.
@@ -62,6 +72,8 @@ def run(names: list[str], scale: Scale) -> None:
             log = write_log(Path(folder, "host.log"), scale.log_lines)
             for log_row in log_rows:
                 measure_log(log_row, log, scale)
+        for order_row in (ORDER_ROWS[name] for name in names if name in ORDER_ROWS):
+            measure_orders(order_row, Path(folder), scale)
         if fleet.NAME in names:
             report.print_sides(DETENT.name, "")
             for result in fleet.measure(Path(folder), scale):

@@ -207,3 +207,18 @@ bool detent_take_reported(GString *input)
     g_string_erase(input, 0, (gssize)answer.length);
     return true;
 }
+
+static void ask_order(GString *out, const struct task *tasks, size_t count)
+{
+    if (count != 1)
+        errx(EXIT_FAILURE, "a request carries one order");
+    g_autofree char *body = g_strdup_printf("{\"user\":\"user%" PRId64 "\",\"expert\":\"bench\"}",
+                                            task_number(tasks->payload));
+    post(out, "/v1/orders", g_getenv("DETENT_TOKEN"), body);
+}
+
+const struct protocol orders_protocol = {
+    .name = "orders",
+    .ask_create = ask_order,
+    .take_created = take_created,
+};

@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const struct protocol *const protocols[] = { &detent_protocol, &beanstalkd_protocol };
+static const struct protocol *const protocols[] = { &detent_protocol, &beanstalkd_protocol,
+                                                    &orders_protocol, &redis_protocol };
 
 static const struct workload {
     const char *name;
@@ -50,7 +51,7 @@ static void parse_options(struct load *load, int *argc, char ***argv)
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GOptionContext) context =
-        g_option_context_new("detent|beanstalkd create|lateness|enrol|report");
+        g_option_context_new("detent|beanstalkd|orders|redis create|lateness|enrol|report");
     g_option_context_add_main_entries(context, options, NULL);
 
     g_autoptr(GError) error = NULL;
@@ -66,6 +67,8 @@ int main(int argc, char **argv)
     struct load load = { .connections = 1, .batch = 1, .rate = 1 };
     parse_options(&load, &argc, &argv);
     load.protocol = find_protocol(argv[1]);
+    if (!load.protocol->ask_lease && !g_str_equal(argv[2], "create"))
+        errx(EXIT_FAILURE, "protocol '%s' can only create", argv[1]);
     load.loop = event_base_new();
 
     g_autoptr(GString) figures = g_string_new(NULL);

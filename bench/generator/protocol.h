@@ -34,3 +34,7 @@ struct protocol {
 
 extern const struct protocol detent_protocol;
 extern const struct protocol beanstalkd_protocol;
+
+/* These claim a slot for each task, and cannot lease. */
+extern const struct protocol orders_protocol;
+extern const struct protocol redis_protocol;

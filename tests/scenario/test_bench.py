@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from bench import fleet, load, report
+from bench import fleet, load, orders, report
 from bench.detection import MANY_RULES, ONE_RULE, SEC
 from bench.logs import write_log
 from bench.rows import ROWS, Figure, Scale
@@ -45,6 +45,16 @@ def test_a_refused_report_is_not_timed(tmp_path):
     (tmp_path / "tokens").write_text(f"detent_device_1_{'0' * 64}\n")
     with pytest.raises(Failure, match="401"):
         fleet.Fleet(tmp_path, size=1).answer_ms(rate=10, seconds=1)
+
+
+@pytest.mark.parametrize("seller", [orders.OWN, orders.REDIS], ids=lambda seller: seller.name)
+def test_claims_are_counted_only_while_the_quota_lasts(tmp_path, monkeypatch, seller):
+    for name in "enough", "short":
+        (tmp_path / name).mkdir()
+    assert seller.claims_a_second(tmp_path / "enough", TINY) > 0
+    monkeypatch.setattr(orders, "CAPACITY", TINY.creates - 1)
+    with pytest.raises(Failure, match="unexpected answer"):
+        seller.claims_a_second(tmp_path / "short", TINY)
 
 
 def test_a_refused_create_is_not_counted(tmp_path):
