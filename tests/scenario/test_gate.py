@@ -93,6 +93,28 @@ def test_a_refusal_by_the_store_gives_slot_and_lock_back(server, redis):
     wait_for("the locks to go", lambda: not redis.call("KEYS", "order:lock:ada:*"))
 
 
+def test_a_failed_commit_keeps_no_slot_and_no_lock(server, redis, faulty_disk):
+    start(server, redis)
+    ada = Expert(server, "ada", 1)
+    with faulty_disk.cue("write-fails"):
+        ada.claim("bob").expect_problem(503)
+    server.await_readiness(200)
+    ada.book("bob")
+
+
+def test_no_refusal_leaves_before_the_commit_that_it_rests_on(server, redis, faulty_disk):
+    start(server, redis)
+    Expert(server, "ada", 1)
+    with faulty_disk.cue("hold"):
+        first = server.send("POST", "/v1/orders", {"user": "bob", "expert": "ada"})
+        wait_for("the sync", faulty_disk.is_holding_a_sync)
+        second = server.send("POST", "/v1/orders", {"user": "eve", "expert": "ada"})
+        assert server.metric(REFUSALS) == 0
+    read_reply(first).expect(201)
+    read_reply(second).expect_problem(409, "NO_QUOTA")
+    assert server.metric(REFUSALS) == 1
+
+
 def test_repeats_take_no_slot_from_other_buyers(server, redis):
     start(server, redis, flows={"consult": {"user_lock": "0s"}})
     ada = Expert(server, "ada", 6)
