@@ -4,7 +4,7 @@
 
 /* They finish in this order, so one may go on making work for those after it. */
 static const struct module *const modules[] = { &tasks_module, &schedules_module, &locks_module,
-                                                &alerts_module };
+                                                &orders_module, &alerts_module };
 
 struct cast {
     struct world *world;

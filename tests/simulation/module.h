@@ -29,6 +29,7 @@ struct module {
 extern const struct module tasks_module;
 extern const struct module schedules_module;
 extern const struct module locks_module;
+extern const struct module orders_module;
 extern const struct module alerts_module;
 
 /* The channel that alerts_module keeps for the queues of other modules to notify. */
