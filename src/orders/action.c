@@ -50,6 +50,8 @@ static struct ruling judge_request(struct batch *batch, const struct action_requ
     if (ask->deliverable && !flow_set_has(attachments, ATTACHMENT_DELIVERABLE))
         return REFUSAL(batch, &problem_unknown_field, "Action '%s' takes no 'deliverable'.",
                        ask->action);
+    if (takes_rating && !dossier->order->expert && !ruling.needs_slot)
+        return REFUSAL(batch, &problem_illegal, "The order has no expert to rate.");
     if (dossier->order->version >= ORDER_VERSION_MAX &&
         !flow_state_is_final(order_flow_state(dossier->flow, ruling.action->to)))
         return REFUSAL(batch, &problem_too_many,
@@ -86,9 +88,6 @@ struct ruling action_judge(struct batch *batch, const struct action_request *ask
 /* A later rating takes the place of an earlier one. */
 static void rate(struct batch *batch, struct order *order, int64_t rating)
 {
-    if (!order->expert)
-        return;
-
     struct quota_adjustment adjustment = { .rating_count = order->rating == 0,
                                            .rating_sum = rating - order->rating };
     quota_adjust(batch, (unsigned)order->row.shard, order->expert, adjustment);

@@ -115,7 +115,10 @@ static bool is_due(const struct batch *batch, int64_t time_ms)
 /* False without an order, or if somebody has changed its rows by hand so that they do not fit. */
 static bool open_order(struct batch *batch, const struct order *order, struct dossier *dossier)
 {
-    *dossier = (struct dossier){ order, order ? order_flow_read(batch, order->flow_row) : NULL };
+    if (!order)
+        return false;
+
+    *dossier = (struct dossier){ order, order_flow_read(batch, order->flow_row) };
     const struct flow_state *state =
         dossier->flow ? order_flow_state(dossier->flow, order->state) : NULL;
     if (!state || (order->timeout_ms != 0 && !state->on_timeout))

@@ -297,6 +297,9 @@ static void begin_stream(struct call *call)
     evhttp_add_header(headers, "Cache-Control", "no-store");
     evhttp_add_header(headers, "X-Accel-Buffering", "no"); /* or nginx would gather the parts */
     evhttp_add_header(headers, "Connection", "close");
+
+    /* To keep an HTTP/1.0 connection alive, evhttp would say that the answer is empty. */
+    evhttp_remove_header(evhttp_request_get_input_headers(call->http), "Connection");
     evhttp_send_reply_start(call->http, STATUS_OK, status_phrase(STATUS_OK));
     call->is_streaming = true;
 }

@@ -3,10 +3,12 @@
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from http.client import HTTPResponse
 
 import pytest
 
 from scripts.detent import wait_for
+from tests.scenario.harness.certificates import Authority
 from tests.scenario.harness.orders import Expert, Order, Stream
 from tests.scenario.harness.server import Server
 
@@ -112,11 +114,25 @@ def test_streams_are_bounded_and_end_with_their_readers(server: Server) -> None:
     server.await_metric("detent_long_polls", 0)
 
 
-def test_a_stop_ends_a_stream(server: Server) -> None:
-    with Stream(own_order(server)) as stream:
-        stream.take(1)
+@pytest.mark.parametrize("is_secure", [False, True])
+def test_a_stream_goes_on_until_the_server_stops(server, tmp_path, is_secure):
+    if is_secure:
+        Authority(tmp_path).secure(server)
+    order = own_order(server)
+    with Stream(order, "?after=1") as stream:
+        for seq in 1, 2:
+            assert order.say("ada", "hi") == seq == stream.take(1)[0].data["seq"]
         server.stop()
         assert stream.next() is None
+
+
+def test_an_old_proxy_is_not_told_that_the_stream_is_empty(order: Order) -> None:
+    with socket.create_connection(order.server.address) as proxy:
+        proxy.sendall(f"GET {order.path}/stream HTTP/1.0\r\nConnection: keep-alive\r\n"
+                      f"Authorization: Bearer {order.server.token}\r\n\r\n".encode())
+        with HTTPResponse(proxy) as response:
+            response.begin()
+            assert response.readline() == b"id: 1\n"
 
 
 def test_a_reader_that_has_stalled_holds_one_page(server: Server) -> None:

@@ -85,6 +85,9 @@ static void put_bounds(GString *out, const struct config *config)
     put_integer(out, "backlog", config->tasks.backlog_max);
     put_integer(out, "queues", config->tasks.queues_max);
     put_integer(out, "disk_reserve", config->disk_reserve_bytes);
+    put_duration(out, "keep_orders", config->orders.keep_ms);
+    put_integer(out, "orders", config->orders.live_max);
+    put_duration(out, "unread_after", config->orders.unread_after_ms);
     g_string_append_c(out, '\n');
 }
 

@@ -45,7 +45,7 @@ static void test_no_file_gives_the_defaults(void)
         "rule port-scan medium count=15 within=1m by=source.ip notify=all\n"
         "rule sensor-alert high count=0 within=0s by= notify=all\n"
         "bounds succeeded=1d failed=14d ticks=14d alerts=30d events=7d backlog=20000000 "
-        "queues=10000 disk_reserve=67108864\n");
+        "queues=10000 disk_reserve=67108864 keep_orders=90d orders=20000000 unread_after=1m\n");
 }
 
 static void test_a_missing_file_is_named(void)
@@ -91,7 +91,7 @@ static void test_every_setting_reaches_its_field(void)
         "channel c by=z wait=10s every=11s\n"
         "rule r low count=7 within=8s by=x,y notify=c\n"
         "bounds succeeded=12s failed=13s ticks=14d alerts=14s events=15s backlog=16 queues=17 "
-        "disk_reserve=18\n");
+        "disk_reserve=18 keep_orders=90d orders=20000000 unread_after=1m\n");
 }
 
 static void test_only_a_handler_brings_a_limit_of_one(void)

@@ -51,6 +51,29 @@ static void test_the_builtin_flow_is_shown_as_it_is(void)
     g_assert_nonnull(strstr(page, config_flow_builtin_text));
 }
 
+static int rate(struct rig *rig, const char *id, int64_t rating)
+{
+    struct action_request ask = { { .id = id, .actor = "ada" }, "rate", .rating = rating };
+    return rig_ask_order(rig, &ask.ask, &order_action_command).status;
+}
+
+static void test_a_rating_needs_an_expert_and_replaces_the_last(void)
+{
+    g_autoptr(rig_t) rig = rig_new("flows: {f: {states: {A: {actions: {\n"
+                                   "  take: {to: A, by: expert, assigns: true},\n"
+                                   "  rate: {to: A, by: user, takes: rating}}}}}}");
+    rig_set_quota(rig, "grace", 1);
+    struct claim_request claim = { .user = "ada",
+                                   .flow = g_hash_table_lookup(rig->config->orders.flows, "f") };
+    const char *id = rig_text(rig, rig_claim(rig, claim).body, "id");
+    g_assert_cmpint(rate(rig, id, 1), ==, STATUS_CONFLICT);
+    rig_act(rig, id, "take", "grace");
+    g_assert_cmpint(rate(rig, id, 5), ==, STATUS_OK);
+    g_assert_cmpint(rate(rig, id, 3), ==, STATUS_OK);
+    g_assert_cmpint(rig_quota(rig, "grace", "ratings/count"), ==, 1);
+    g_assert_cmpint(rig_quota(rig, "grace", "ratings/sum"), ==, 3);
+}
+
 static const char *book_and_take(struct rig *rig, const char *const *actions, size_t count)
 {
     const char *id = rig_book(rig, "ada", "grace");
@@ -99,6 +122,8 @@ int main(int argc, char **argv)
                     test_a_flow_that_cannot_work_is_refused);
     g_test_add_func("/order-flow/the-builtin-flow-is-shown-as-it-is",
                     test_the_builtin_flow_is_shown_as_it_is);
+    g_test_add_func("/order-flow/a-rating-needs-an-expert-and-replaces-the-last",
+                    test_a_rating_needs_an_expert_and_replaces_the_last);
     g_test_add_func("/order-flow/consult-allows-only-what-it-should",
                     test_consult_allows_only_what_it_should);
     return g_test_run();
