@@ -20,6 +20,9 @@ static void check_scope(const struct route *route)
         g_assert_cmpint(route->scope, ==, SCOPE_DEVICE);
     else if (g_str_has_prefix(route->path, "/v1/tokens"))
         g_assert_cmpint(route->scope, ==, SCOPE_ADMIN);
+    else if (g_str_has_prefix(route->path, "/v1/orders") ||
+             g_str_has_prefix(route->path, "/v1/quotas"))
+        g_assert_cmpint(route->scope, ==, SCOPE_ORDERS); /* what users wrote is not for `read` */
     else if (g_str_equal(route->path, "/v1/me") || g_str_equal(route->path, "/v1/openapi.json"))
         g_assert_cmpint(route->scope, ==, SCOPE_ANY);
     else if (g_str_equal(route->path, "/healthz") || g_str_equal(route->path, "/readyz"))
@@ -43,6 +46,7 @@ static void check_limit(const struct route *route)
                       g_strv_contains(heedful, route->path) ||
                       g_str_has_prefix(route->path, "/v1/locks/");
     g_assert_cmpint(route->suits_limited_tokens, ==, is_heedful);
+    g_assert_cmpint(route->suits_actors, ==, g_str_has_prefix(route->path, "/v1/orders"));
     if (g_str_has_prefix(route->path, "/v1/queues/"))
         g_assert_true(g_str_has_prefix(route->path, "/v1/queues/{queue}"));
 }
