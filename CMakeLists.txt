@@ -14,6 +14,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
     glib-2.0>=2.72 libevent>=2.1 libcurl>=7.81 sqlite3>=3.35 yajl yaml-0.1 libpcre2-8 libxxhash
     libzstd zlib libssl libcrypto libevent_openssl)
 pkg_check_modules(HIREDIS IMPORTED_TARGET hiredis)
+pkg_check_modules(KAFKA IMPORTED_TARGET rdkafka>=1.8)
 
 add_compile_definitions(_GNU_SOURCE DETENT_VERSION="${PROJECT_VERSION}")
 add_compile_options(-g -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes
@@ -46,11 +47,20 @@ if(HIREDIS_FOUND)
 else()
     list(FILTER CORE_SOURCES EXCLUDE REGEX "/redis\\.c$")
 endif()
+if(KAFKA_FOUND)
+    list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/delivery/kafka_absent\\.c$")
+else()
+    list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/delivery/kafka[^/]*$")
+    list(APPEND CORE_SOURCES src/delivery/kafka_absent.c)
+endif()
 add_library(detent_core STATIC ${CORE_SOURCES} embedded.c)
 target_include_directories(detent_core PUBLIC src)
 target_link_libraries(detent_core PUBLIC PkgConfig::LIBRARIES Threads::Threads)
 if(HIREDIS_FOUND)
     target_link_libraries(detent_core PUBLIC PkgConfig::HIREDIS)
+endif()
+if(KAFKA_FOUND)
+    target_link_libraries(detent_core PUBLIC PkgConfig::KAFKA)
 endif()
 
 file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)

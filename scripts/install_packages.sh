@@ -6,7 +6,8 @@ set -eu
 # Any one of "a|b" will do; the first is the one that is installed.
 build='gcc libc6-dev cmake pkgconf|pkg-config libglib2.0-dev libevent-dev libsqlite3-dev
     libcurl4-openssl-dev|libcurl4-gnutls-dev|libcurl4-nss-dev libssl-dev libyajl-dev libyaml-dev
-    libpcre2-dev libxxhash-dev libzstd-dev zlib1g-dev libhiredis-dev tzdata ca-certificates'
+    libpcre2-dev libxxhash-dev libzstd-dev zlib1g-dev libhiredis-dev librdkafka-dev tzdata
+    ca-certificates'
 
 # Installing these would start a service on the machine, so they are unpacked under build/tools.
 # The libraries that they need belong among the installed ones.
@@ -23,7 +24,7 @@ bench)
     ;;
 test)
     needed="$build python3 python3-pytest python3-pytest-xdist python3-jsonschema openssl
-        python3-aiosmtpd perl bsdutils libestr0 libfastjson4 liblognorm5 libpopt0
+        python3-aiosmtpd perl kcat bsdutils libestr0 libfastjson4 liblognorm5 libpopt0
         libmicrohttpd12|libmicrohttpd12t64 libsystemd-shared|systemd $redis_libraries"
     tools='sec rsyslog rsyslog-openssl logrotate systemd systemd-journal-remote promtool|prometheus
         redis-tools redis-server'

@@ -29,3 +29,12 @@ foreach(source ${SHIMS})
     target_link_options(${name} PRIVATE -fno-sanitize=all)
     target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
 endforeach()
+
+if(KAFKA_FOUND)
+    add_executable(kafka_cluster scenario/harness/kafka_cluster.c)
+    target_link_libraries(kafka_cluster PRIVATE PkgConfig::LIBRARIES PkgConfig::KAFKA)
+
+    # So that the compiler and the linter also see what a build without librdkafka would use.
+    add_library(kafka_absent OBJECT ${CMAKE_SOURCE_DIR}/src/delivery/kafka_absent.c)
+    target_link_libraries(kafka_absent PRIVATE detent_core)
+endif()

@@ -14,6 +14,7 @@ struct transports {
     struct http_client *http;
     struct smtp_client *smtp;
     struct exec_pool *exec;
+    struct kafka_client *kafka;
     struct memos *memos;
 };
 
@@ -57,6 +58,7 @@ struct delivery_kind {
 
 extern const struct delivery_kind delivery_webhook; /* posts to the endpoint's URL */
 extern const struct delivery_kind delivery_program; /* runs the endpoint's command */
+extern const struct delivery_kind delivery_kafka;   /* publishes the task's payload to a topic */
 
 /* These take the body for a notification, and put it into words. */
 extern const struct delivery_kind delivery_mail;

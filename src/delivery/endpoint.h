@@ -32,6 +32,8 @@ struct endpoint {
     const char *chat;    /* Telegram's, and in it the topic, or 0 */
     int64_t topic;
     struct mail_settings mail;
+
+    struct kafka_settings *kafka;
 };
 
 /* What the endpoint answered, fit to be shown: valid text of at most `bytes_max`, with "[hidden]"

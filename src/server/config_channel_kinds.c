@@ -67,8 +67,8 @@ static bool read_routing_key(const struct setting *setting, const struct config_
     return read_text_if(is_like(value, "^[A-Za-z0-9]{32}$"), setting, value, field);
 }
 
-static const struct setting_type key_type = { "a line of text", .read = read_line,
-                                              .is_secret = true };
+const struct setting_type config_secret_line = { "a line of text", .read = read_line,
+                                                 .is_secret = true };
 G_STATIC_ASSERT(SERVICE_KEYWORD_BYTES_MAX == 100);
 static const struct setting_type keyword_type = { "text of up to 100 bytes", .read = read_keyword };
 static const struct setting_type bot_token_type = { "a bot's token: digits, a colon and a key",
@@ -85,7 +85,7 @@ const struct setting config_hook_table[] = {
 
 const struct setting config_robot_table[] = {
     { "url", &config_url, ENDPOINT(url), "the webhook's, with its key", .is_required = true },
-    { "secret", &key_type, ENDPOINT(key), "the key that signs requests" },
+    { "secret", &config_secret_line, ENDPOINT(key), "the key that signs requests" },
     { "keyword", &keyword_type, ENDPOINT(keyword), "what each message starts with" },
     { 0 },
 };
@@ -170,17 +170,17 @@ static const struct setting_type sender_type = { "a bare mail address", .read = 
 G_STATIC_ASSERT(MAIL_RECIPIENTS_MAX == 50);
 static const struct setting_type recipients_type = { "a list of 1 to 50 mail addresses",
                                                      .read = read_recipients };
-static const struct setting_type ca_file_type = { "a file's path", .read = read_ca_file };
+const struct setting_type config_ca_file = { "a file's path", .read = read_ca_file };
 
 const struct setting config_mail_table[] = {
     { "url", &mail_url_type, ENDPOINT(url), "the mail server", .is_required = true },
     { "from", &sender_type, ENDPOINT(mail.from), "the sender", .is_required = true },
     { "to", &recipients_type, ENDPOINT(mail.to), "the recipients", .is_required = true },
-    { "user", &key_type, ENDPOINT(mail.user), "the name to log in with" },
-    { "password", &key_type, ENDPOINT(key), "that user's password" },
+    { "user", &config_secret_line, ENDPOINT(mail.user), "the name to log in with" },
+    { "password", &config_secret_line, ENDPOINT(key), "that user's password" },
     { "starttls", &setting_boolean, ENDPOINT(mail.needs_tls),
       "whether an smtp URL insists on STARTTLS, or does without" },
-    { "ca_file", &ca_file_type, ENDPOINT(mail.ca_file), "the certificates to trust, as PEM" },
+    { "ca_file", &config_ca_file, ENDPOINT(mail.ca_file), "the certificates to trust, as PEM" },
     { 0 },
 };
 

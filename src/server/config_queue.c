@@ -31,6 +31,8 @@ const struct setting config_queue_table[] = {
     { "http", &config_webhook, offsetof(struct queue_entry, endpoint),
       "a handler that is posted to", .members = config_webhook_table },
     { "exec", &config_command, offsetof(struct queue_entry, endpoint), "a handler that is run" },
+    { "kafka", &config_kafka, offsetof(struct queue_entry, endpoint),
+      "a handler that is published to", .members = config_kafka_table },
     { "concurrency", &setting_integer, offsetof(struct queue_entry, settings.concurrency),
       "how many tasks run at once", .min = 1, .max = 1000000 },
     { "timeout", &setting_duration, offsetof(struct queue_entry, settings.timeout_ms),
@@ -49,14 +51,28 @@ const struct setting config_queue_table[] = {
     { 0 },
 };
 
+static bool check_one_handler(const struct config_value *queue)
+{
+    static const char *const kinds[] = { "http", "exec", "kafka" };
+    const char *first = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        struct config_value handler = config_value_member(queue, kinds[i]);
+        if (handler.node && first)
+            return config_value_refuse(&handler, "a queue has one handler; leave out this or %s",
+                                       first);
+        if (handler.node)
+            first = kinds[i];
+    }
+    return true;
+}
+
 static bool settle_handler(const struct config_value *queue, struct queue_entry *entry)
 {
     entry->settings.has_handler = entry->endpoint.kind != NULL;
-    struct config_value exec = config_value_member(queue, "exec");
-    if (!exec.node)
+    if (entry->endpoint.kafka)
+        return config_settle_kafka(queue, &entry->settings, entry->endpoint.kafka);
+    if (!entry->endpoint.command)
         return true;
-    if (config_value_member(queue, "http").node)
-        return config_value_refuse(&exec, "a queue has one handler; leave out this or http");
 
     /* Any default would kill somebody's backup half-way. */
     struct config_value timeout = config_value_member(queue, "timeout");
@@ -122,8 +138,8 @@ bool config_add_queue(const struct config_value *value)
     if (!setting_read_table(config_queue_table, value, entry))
         return false;
 
-    if (!settle_handler(value, entry) || !check_needs(value, &entry->settings) ||
-        !settle_concurrency(value, &entry->settings) ||
+    if (!check_one_handler(value) || !settle_handler(value, entry) ||
+        !check_needs(value, &entry->settings) || !settle_concurrency(value, &entry->settings) ||
         !settle_backoff(value, &entry->settings.retry))
         return false;
 

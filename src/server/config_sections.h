@@ -12,7 +12,16 @@ extern const struct setting_type config_webhook; /* its members are config_webho
 extern const struct setting_type config_command;
 
 extern const struct setting config_webhook_table[];
-extern const struct setting_type config_url; /* const char *: http or https, and a secret */
+extern const struct setting_type config_url;         /* const char *: http or https, and a secret */
+extern const struct setting_type config_secret_line; /* const char * */
+extern const struct setting_type config_ca_file; /* const char *: a readable file's whole path */
+
+extern const struct setting_type config_kafka; /* a struct endpoint, by that table */
+extern const struct setting config_kafka_table[];
+
+/* Completes what config_kafka has read, once the rest of its queue is known. */
+bool config_settle_kafka(const struct config_value *queue, const struct queue_settings *settings,
+                         struct kafka_settings *kafka);
 
 /* Reads a certificate and its key, by that table, into an `SSL_CTX *`. The field's owner frees it,
  * even if the reading failed. */

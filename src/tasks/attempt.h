@@ -31,6 +31,7 @@ enum reach {
     REACH_ALIVE,
     REACH_SILENT,  /* it may have done the work, but gave no answer */
     REACH_REFUSED, /* it did not take the work */
+    REACH_DOWN,    /* it is known to take no work at all */
 };
 
 /* What a worker or a handler says of an attempt. */

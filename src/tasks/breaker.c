@@ -27,6 +27,9 @@ void breaker_note(struct breaker *breaker, const struct run *run, const struct v
         *breaker = (struct breaker){ 0 };
         return;
     }
+    if (verdict->reach == REACH_DOWN && !breaker_is_open(breaker))
+        *breaker = (struct breaker){ .suspect_count = BREAKER_SUSPECTS_MAX, .opened_ms = now_ms };
+
     /* A refusal counts for every task of a batch, or whole batches would use up their retries
      * before the breaker opened. Any other failure may be one task's doing. */
     size_t count = verdict->reach == REACH_REFUSED ? run->lease_count : 1;

@@ -1,7 +1,8 @@
 /* Tells a handler that is down from tasks that fail.
  *
- * Only failures of several different tasks in a row open the breaker, so one bad task cannot. While
- * it is open, the queue makes one call at a time, with growing pauses, until the handler answers.
+ * Unless the handler is known to be down, only failures of several different tasks in a row open
+ * the breaker, so one bad task cannot. While it is open, the queue makes one call at a time, with
+ * growing pauses, until the handler answers.
  */
 #pragma once
 
