@@ -28,6 +28,25 @@ static const struct synonym {
     { "SourcePort", { "source.port" } },
     { "DestinationIp", { "destination.ip" } },
     { "DestinationPort", { "destination.port" } },
+
+    /* Winlogbeat's modules move these out of the event's data. */
+    { "IpAddress", { "source.ip" } },
+    { "IpPort", { "source.port" } },
+    { "WorkstationName", { "source.domain" } },
+    { "NewProcessName", { "process.executable" } },
+    { "ParentProcessName", { "process.parent.executable" } },
+    { "ProcessName", { "process.executable" } },
+    { "SourceImage", { "process.executable" } },
+    { "OriginalFileName", { "process.pe.original_file_name", "file.pe.original_file_name" } },
+    { "CurrentDirectory", { "process.working_directory" } },
+    { "ImageLoaded", { "file.path" } },
+    { "TargetFilename", { "file.path" } },
+    { "PipeName", { "file.name" } },
+    { "TargetObject", { "registry.path" } },
+    { "QueryName", { "dns.question.name" } },
+    { "DestinationHostname", { "destination.domain" } },
+    { "ScriptBlockText", { "powershell.file.script_block_text" } },
+
     { "USER", { "user.effective.name" } }, /* this and the next are sudo's */
     { "COMMAND", { "process.command_line" } },
     { "host", { "host.name" } },

@@ -121,6 +121,12 @@ static void a_field_is_also_found_under_our_name_for_it(void)
     expect_match(
         true, SOURCED("product: linux, service: sudo", "{USER: nobody, User: ada}"),
         "Jun 15 10:00:00 gate sudo: ada : TTY=pts/0 ; PWD=/ ; USER=nobody ; COMMAND=/bin/id");
+    expect_match(
+        false,
+        DETECTION("s: {EventID: 4625}, f: {IpAddress|cidr: 10.0.0.0/8}, condition: s and not f"),
+        "{\"winlog\": {\"event_id\": 4625}, \"source\": {\"ip\": \"10.0.0.1\"}}");
+    expect_match(true, DETECTION("s: {TargetFilename|endswith: .lnk}, condition: s"),
+                 "{\"winlog\": {\"event_id\": 11}, \"file\": {\"path\": \"a.lnk\"}}");
     expect_match(false, DETECTION("s: {User: ada}, condition: s"),
                  "{\"User\": \"bob\", \"user.name\": \"ada\"}");
 }
