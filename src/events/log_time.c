@@ -294,9 +294,12 @@ bool log_time_scan_iso(const char **text, struct log_calendar *calendar, struct 
     const char *rest = *text;
     struct written_time written = { 0 };
     struct log_date *date = &written.date;
-    if (!(scan_number(&rest, 4, 4, &date->year) && scan_literal(&rest, "-") &&
-          scan_number(&rest, 1, 2, &date->month) && scan_literal(&rest, "-") &&
-          scan_number(&rest, 1, 2, &date->day) &&
+    if (!scan_number(&rest, 4, 4, &date->year))
+        return false;
+
+    const char *separator = *rest == '/' ? "/" : "-"; /* nginx, Go and Palo Alto write slashes */
+    if (!(scan_literal(&rest, separator) && scan_number(&rest, 1, 2, &date->month) &&
+          scan_literal(&rest, separator) && scan_number(&rest, 1, 2, &date->day) &&
           (scan_literal(&rest, "T") || scan_literal(&rest, "t") || scan_literal(&rest, " ")) &&
           scan_clock(&rest, &written) && resolve(calendar, written, time)))
         return false;
