@@ -5,6 +5,7 @@
 #include "cli/cli.h"
 #include "cli/commands.h"
 #include "cli/log_input.h"
+#include "cli/terminal.h"
 #include "server/config.h"
 
 #include <errno.h>
@@ -19,7 +20,9 @@ struct options {
 
 static bool append_event(const struct event *event, void *out, G_GNUC_UNUSED GError **error)
 {
-    event_write_json(event, out);
+    g_autoptr(GString) json = g_string_new(NULL);
+    event_write_json(event, json);
+    terminal_append_json(out, (struct bytes){ json->str, json->len });
     g_string_append_c(out, '\n');
     return true;
 }

@@ -113,3 +113,10 @@ def test_a_log_from_a_zone_ahead_is_counted_by_its_own_spacing(server: Server) -
     for alert in alerts:
         assert alert["first_seen"] <= alert["last_seen"] <= alert["created_at"]
         assert sum(map(len, read_pages(server, f"/v1/alerts/{alert['id']}/events"))) == 5
+
+
+def test_parse_gives_a_terminal_no_orders(server: Server, tmp_path: Path) -> None:
+    message = "a\x1b[2J \x9b2J \u202e\x7f 用户"
+    printed = server.run("parse", write_log(tmp_path, message.encode())).stdout
+    assert printed.rstrip("\n").isprintable() and "用户" in printed
+    assert json.loads(printed)["message"] == message
