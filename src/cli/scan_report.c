@@ -223,6 +223,17 @@ static int compare_sections(const void *one_section, const void *other_section)
     return strcmp(one->name, other->name);
 }
 
+/* So that a log which was not understood does not pass for a clean one, or for an attack. */
+static void print_doubts(const struct replay_totals *totals)
+{
+    g_autofree char *undated = format_count(totals->undated_count, "event");
+    if (totals->undated_count > 0)
+        printf("%s had no time that could be read, and counted as happening now.\n", undated);
+    if (totals->decoded_count == 0)
+        puts("No format or decoder knew any of the messages. To see how they are read: detent "
+             "parse");
+}
+
 void scan_report_print(struct scan_report *report, const struct replay_totals *totals,
                        GTimeZone *zone)
 {
@@ -234,6 +245,7 @@ void scan_report_print(struct scan_report *report, const struct replay_totals *t
     g_autofree char *first = format_time(totals->first_ms, zone, "%F %T");
     g_autofree char *last = format_time(totals->last_ms, zone, "%F %T %Z");
     printf("%s, from %s to %s.\n", events, first, last);
+    print_doubts(totals);
 
     g_autoptr(GList) sections =
         g_list_sort(g_hash_table_get_values(report->sections), compare_sections);

@@ -31,6 +31,7 @@ struct event {
     int64_t weight;   /* how many occurrences it stands for; at least 1 */
     struct event_field *fields;
     size_t field_count;
+    bool is_undated; /* it gave no time that could be read */
     bool is_clamped; /* its time lay in the future, and gave way to when it was received */
     bool is_decoded; /* it is JSON, or a format or a decoder knew its message */
 };

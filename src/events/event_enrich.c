@@ -144,6 +144,7 @@ static void settle_device(struct event_draft *draft, const struct event_origin *
 static void settle_time(struct event_draft *draft, const struct event_origin *origin)
 {
     struct event *event = &draft->event;
+    event->is_undated = draft->time_kind == LOG_TIME_NONE;
     int64_t ahead_ms = event->time_ms - origin->received_ms;
     if (origin->clamps_future && ahead_ms > CLOCK_DRIFT_MS_MAX) {
         event_draft_set_copy(draft, "event.logged_at", timestamp_format(event->time_ms).text);

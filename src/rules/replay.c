@@ -171,6 +171,8 @@ void replay_add(struct replay *replay, const struct event *event)
 {
     struct replay_totals *totals = &replay->totals;
     totals->event_count++;
+    totals->decoded_count += event->is_decoded;
+    totals->undated_count += event->is_undated;
     totals->first_ms = MIN(totals->first_ms, event->time_ms);
     totals->last_ms = MAX(totals->last_ms, event->time_ms);
     totals->ungrouped_count += sifter_sift(replay->sifter, event);

@@ -16,6 +16,8 @@ typedef void replay_visitor(const struct replay_alert *alert, void *context);
 
 struct replay_totals {
     int64_t event_count;
+    int64_t decoded_count;
+    int64_t undated_count;
     int64_t first_ms;
     int64_t last_ms;
     int64_t ungrouped_count; /* as sifter_sift counts them */

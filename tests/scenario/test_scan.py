@@ -173,6 +173,15 @@ def test_a_log_in_the_future_keeps_its_own_time(log: Path) -> None:
     assert scan(log).stdout.endswith("No alerts.\n")
 
 
+def test_the_report_admits_what_it_did_not_understand(log: Path) -> None:
+    assert scan(log).stdout.splitlines()[1] == ""
+
+    log.write_text("11/5/2024 10:00 Failed password\n" * 2 + line(0, "shop: Failed password"))
+    _, undated, undecoded, verdict = scan(log).stdout.splitlines()
+    assert undated.startswith("2 events had no time that could be read")
+    assert undecoded.startswith("No format or decoder knew") and verdict == "No alerts."
+
+
 def test_a_gzip_file_gives_the_same_and_a_cut_one_is_an_error(log: Path) -> None:
     packed = log.with_name("auth.log.2.gz")
     packed.write_bytes(b"".join(gzip.compress("".join(part).encode()) for part in (NOISE, ATTACKS)))
