@@ -1,5 +1,6 @@
 """Publishing to Kafka: librdkafka's mock cluster takes the messages, and kcat reads them back."""
 
+import json
 import ssl
 import threading
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from scripts.detent import wait_for
 from tests.scenario.harness import kafka
 from tests.scenario.harness.certificates import Authority
 from tests.scenario.harness.kafka import PRODUCE, TOPIC, Cluster, Front, Record
+from tests.scenario.harness.orders import Expert
 from tests.scenario.harness.server import Json, Server
 from tests.scenario.harness.tasks import Queue
 
@@ -179,6 +181,20 @@ def test_nothing_is_lost_or_overtaken_through_outages_errors_and_crashes(
     jobs.await_counts(SUCCESS=keys * steps)
 
     assert steps_by_key(cluster.read()) == [list(range(steps))] * keys
+
+
+def test_an_orders_changes_come_in_order_after_an_outage(
+        server: Server, jobs: Queue, cluster: Cluster) -> None:
+    server.start(queues={"jobs": cluster.as_handler(timeout="500ms", concurrency=8)},
+                 flows={"consult": {"publish": ["jobs"]}})
+    with cluster.outage():
+        order = Expert(server, "grace", 1).book("ada")
+        order.take("grace", "accept", "start")
+        wait_for("the breaker", lambda: bool(jobs.show()["handler"] == "down"))
+    jobs.await_counts(SUCCESS=3)
+
+    changes = ((record.key, json.loads(record.value)["version"]) for record in cluster.read())
+    assert [change for change, _ in groupby(changes)] == [(order.id, each) for each in (1, 2, 3)]
 
 
 def test_a_producer_that_has_failed_for_good_is_replaced(
