@@ -47,7 +47,7 @@ def test_a_refused_report_is_not_timed(tmp_path):
         fleet.Fleet(tmp_path, size=1).answer_ms(rate=10, seconds=1)
 
 
-@pytest.mark.parametrize("seller", [orders.OWN, orders.REDIS], ids=lambda seller: seller.name)
+@pytest.mark.parametrize("seller", [orders.OWN, orders.REDIS], ids=["Detent", "Redis"])
 def test_claims_are_counted_only_while_the_quota_lasts(tmp_path, monkeypatch, seller):
     for name in "enough", "short":
         (tmp_path / name).mkdir()
