@@ -1,6 +1,7 @@
 #include "devices/patrol.h"
 
 #include "base/container.h"
+#include "devices/requests.h"
 
 enum {
     INTERVAL_MS = SECOND_MS,
@@ -20,6 +21,15 @@ void patrol_excuse(struct batch *batch, int64_t gap_ms)
         group->listening_since_ms = MIN(group->listening_since_ms, batch->now_ms);
     }
 }
+
+static void apply_excuse(struct batch *batch, void *command)
+{
+    struct device_excuse *excuse = command;
+    patrol_excuse(batch, excuse->deaf_ms);
+    batch_answer(batch, &excuse->request, STATUS_OK);
+}
+
+const struct command_type device_excuse_command = { .apply = apply_excuse };
 
 void patrol_set_status(struct batch *batch, const struct device *device, enum device_status status)
 {

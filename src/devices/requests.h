@@ -60,6 +60,14 @@ struct device_page {
 };
 extern const struct command_type device_page_command;
 
+/* Says that the server is taking no events, so that devices are not blamed for it. On any shard.
+ * 200 has no body. */
+struct device_excuse {
+    struct request request;
+    int64_t deaf_ms; /* so far */
+};
+extern const struct command_type device_excuse_command;
+
 /* A plain request, on any shard. */
 extern const struct command_type group_list_command;
 

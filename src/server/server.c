@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/zone.h"
+#include "devices/requests.h"
 #include "server/access.h"
 #include "server/data_folder.h"
 #include "server/gate.h"
@@ -122,6 +123,28 @@ struct server *server_open(const char *config_path, const char *folder, const ch
     return g_steal_pointer(&server);
 }
 
+static void free_excuse(struct request *request)
+{
+    struct server *server = request->sender;
+    answer_deinit(&request->answer);
+    g_clear_pointer(&server->excuse, g_free);
+}
+
+/* Events that are refused or held back are no heartbeats. */
+static void excuse_devices(struct server *server)
+{
+    if (server->excuse)
+        return;
+    server->excuse = g_new(struct device_excuse, 1);
+    *server->excuse = (struct device_excuse){
+        .request = { .command = { &device_excuse_command },
+                     .on_answer = free_excuse,
+                     .sender = server },
+        .deaf_ms = (g_get_monotonic_time() - server->disk_had_room_us) / 1000,
+    };
+    gateway_submit(server->gateway, &server->excuse->request);
+}
+
 static void check_surroundings(G_GNUC_UNUSED evutil_socket_t descriptor, G_GNUC_UNUSED short events,
                                void *context)
 {
@@ -132,6 +155,10 @@ static void check_surroundings(G_GNUC_UNUSED evutil_socket_t descriptor, G_GNUC_
     if (!is_low && server->is_disk_low)
         log_info("the disk has room again");
     server->is_disk_low = is_low;
+    if (is_low)
+        excuse_devices(server);
+    else
+        server->disk_had_room_us = g_get_monotonic_time();
 }
 
 /* Turns the loop for that long. False if a signal broke it off. */

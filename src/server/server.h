@@ -56,6 +56,8 @@ typedef struct server {
 
     struct load load;
     struct counters counters;
+    struct device_excuse *excuse; /* NULL unless the engine has one */
+    int64_t disk_had_room_us;     /* by the monotonic clock */
     bool is_disk_low;
     bool is_stopping;
 } server_t;

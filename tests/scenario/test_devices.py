@@ -1,13 +1,15 @@
 """The registry of devices, their tokens, and their silence."""
 
+import time
 import uuid
 
 import pytest
 
 from scripts.detent import wait_for
 from tests.scenario.harness.devices import Device, list_devices, path_of, put_device
+from tests.scenario.harness.disks import SmallDisk
 from tests.scenario.harness.events import (ALARMS, alarm, await_alerts, await_notifications,
-                                           channel, post_events)
+                                           channel, list_alerts, post_events)
 from tests.scenario.harness.receiver import Receiver
 from tests.scenario.harness.server import Reply, Server
 from tests.scenario.harness.shell import Shell
@@ -149,6 +151,20 @@ def test_many_fall_silent_in_one_notification_and_return_after_a_crash(
     returns = await_alerts(server, 302)[:2]
     assert sorted((alert["rule"], alert["group"]["device.id"]) for alert in returns) == [
         ("device-returned", "host-0"), ("device-returned", "host-1")]
+
+
+def test_a_full_disk_is_not_taken_for_the_silence_of_devices(
+        server: Server, small_disk: SmallDisk) -> None:
+    server.start(devices={"watch": {"default": {"silence": "2s"}}}, limits={"disk_reserve": "8MiB"})
+    post_events(server, [alarm("hi")]).expect(202)
+    small_disk.fill(leave_bytes=4 * 2**20)
+    server.await_metric("detent_disk_low", 1)
+    time.sleep(5)  # past the limit, and the two seconds that an alert may take
+    post_events(server, [alarm("hi")]).expect_problem(503)
+    assert list_alerts(server) == []
+
+    small_disk.free()
+    assert await_alerts(server, 1)[0]["rule"] == "device-silent"
 
 
 def test_a_clean_stop_keeps_the_last_seen_times(server: Server) -> None:
