@@ -2,36 +2,25 @@
 
 #include "events/scan.h"
 
-#include <syslog.h>
-
 /* A table of these ends in a row without a name. */
 struct code {
     const char *name;
-    int value;
+    int64_t value; /* as RFC 5424 numbers it */
 };
 
 static const struct code facilities[] = {
-    { "kern", LOG_KERN },     { "user", LOG_USER },         { "mail", LOG_MAIL },
-    { "daemon", LOG_DAEMON }, { "auth", LOG_AUTH },         { "syslog", LOG_SYSLOG },
-    { "lpr", LOG_LPR },       { "news", LOG_NEWS },         { "uucp", LOG_UUCP },
-    { "cron", LOG_CRON },     { "authpriv", LOG_AUTHPRIV }, { "ftp", LOG_FTP },
-    { "local0", LOG_LOCAL0 }, { "local1", LOG_LOCAL1 },     { "local2", LOG_LOCAL2 },
-    { "local3", LOG_LOCAL3 }, { "local4", LOG_LOCAL4 },     { "local5", LOG_LOCAL5 },
-    { "local6", LOG_LOCAL6 }, { "local7", LOG_LOCAL7 },     { 0 },
+    { "kern", 0 },    { "user", 1 },      { "mail", 2 },
+    { "daemon", 3 },  { "auth", 4 },      { "syslog", 5 },
+    { "lpr", 6 },     { "news", 7 },      { "uucp", 8 },
+    { "cron", 9 },    { "authpriv", 10 }, { "ftp", 11 },
+    { "local0", 16 }, { "local1", 17 },   { "local2", 18 },
+    { "local3", 19 }, { "local4", 20 },   { "local5", 21 },
+    { "local6", 22 }, { "local7", 23 },   { 0 },
 };
 
 static const struct code severities[] = {
-    { "emerg", LOG_EMERG },
-    { "alert", LOG_ALERT },
-    { "crit", LOG_CRIT },
-    { "err", LOG_ERR },
-    { "error", LOG_ERR },
-    { "warn", LOG_WARNING },
-    { "warning", LOG_WARNING },
-    { "notice", LOG_NOTICE },
-    { "info", LOG_INFO },
-    { "debug", LOG_DEBUG },
-    { 0 },
+    { "emerg", 0 },   { "alert", 1 },  { "crit", 2 }, { "err", 3 },   { "error", 3 }, { "warn", 4 },
+    { "warning", 4 }, { "notice", 5 }, { "info", 6 }, { "debug", 7 }, { 0 },
 };
 
 static const struct code *find_code(const struct code *code, struct bytes word)
@@ -55,7 +44,7 @@ bool priority_name_scan(const char **text, int64_t *priority)
     const struct code *severity = facility ? find_code(severities, second) : NULL;
     if (!severity)
         return false;
-    *priority = facility->value | severity->value;
+    *priority = facility->value * SEVERITY_COUNT + severity->value;
     *text = rest;
     return true;
 }

@@ -4,5 +4,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum {
+    SEVERITY_COUNT = 8 /* a priority is its facility times this, and its severity */
+};
+
 /* A step in the manner of scan.h. Gives the number that would stand in "<38>". */
 bool priority_name_scan(const char **text, int64_t *priority);

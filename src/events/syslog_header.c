@@ -8,7 +8,6 @@
 #include "events/structured_data.h"
 
 enum {
-    SEVERITY_COUNT = 8,
     PRIORITY_MAX = 191,
     NAME_BYTES_MAX = 255, /* of a host or a program */
 };
