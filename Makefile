@@ -20,12 +20,13 @@ all: packages-build
 run: all
 	exec build/detent serve
 
+# A scenario spends much of its time waiting, so two share a core.
 test: packages-test
 	$(CONFIGURE) build/checked -DDETENT_CHECKED=ON
 	cmake --build build/checked
 	cd build/checked && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
 	sed -n 's/^ok [0-9]* \(.*\) # SKIP/SKIPPED \1:/p' build/checked/Testing/Temporary/LastTest.log
-	DETENT_BINARY=build/checked/detent $(PYTHON) -m pytest --numprocesses $(JOBS)
+	DETENT_BINARY=build/checked/detent $(PYTHON) -m pytest --numprocesses $$((2 * $(JOBS)))
 
 # make sim [SEEDS=10000], or make sim SEED=17 for the trace of one
 SEEDS = 1000
@@ -43,8 +44,8 @@ lint: packages-lint
 	shellcheck .ci/run scripts/*.sh
 	$(CONFIGURE) build/strict -DCMAKE_C_FLAGS=-Werror
 	cmake --build build/strict
-	$(CONFIGURE) build/checked -DDETENT_CHECKED=ON
-	echo $(filter %.c,$(C_FILES)) | xargs -n 1 -P $(JOBS) clang-tidy -p build/checked --quiet
+	$(CONFIGURE) build/tidy -DDETENT_CHECKED=ON
+	echo $(filter %.c,$(C_FILES)) | xargs -n 1 -P $(JOBS) clang-tidy -p build/tidy --quiet
 
 format: packages-format
 	clang-format -i $(C_FILES)
