@@ -38,3 +38,8 @@ if(KAFKA_FOUND)
     add_library(kafka_absent OBJECT ${CMAKE_SOURCE_DIR}/src/delivery/kafka_absent.c)
     target_link_libraries(kafka_absent PRIVATE detent_core)
 endif()
+
+# What stands in for an optional library is compiled, and so linted, even where the library is there.
+file(GLOB STAND_IN_SOURCES CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/src/*/*_absent.c)
+add_library(stand_ins OBJECT ${STAND_IN_SOURCES})
+target_link_libraries(stand_ins PRIVATE detent_core)
