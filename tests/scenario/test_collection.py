@@ -89,7 +89,7 @@ def test_each_device_counts_once_in_a_tick_through_crashes(server: Server, recei
         return Counter(alert["event"]["device.id"] for alert in alerts
                        if alert["event"]["tick"] == tick)
 
-    wait_for("the first tick to end", lambda: tick in [each["tick"] for each in ended_ticks(server)])
+    wait_for("that tick to end", lambda: tick in [each["tick"] for each in ended_ticks(server)])
     wait_for("its alerts", lambda: len(heard()) == len(devices))
     assert heard() == Counter(devices)
 
