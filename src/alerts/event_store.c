@@ -121,7 +121,8 @@ const struct table event_batch_table = {
 
 static const struct column text_columns[] = {
     ROW_COLUMNS,
-    COLUMN(struct event_text, compressed, COLUMN_BYTES),
+    COLUMN(struct event_text, is_compressed, COLUMN_INTEGER),
+    COLUMN(struct event_text, text, COLUMN_BYTES),
 };
 
 const struct table event_text_table = {
@@ -133,7 +134,8 @@ void event_store_add(struct batch *batch, unsigned shard, const struct event_ori
                      const struct intake *intake)
 {
     struct event_text text = { { rows_new_number(&batch->rows), shard },
-                               pack_result(intake->compressed) };
+                               pack_result(intake->text),
+                               intake->is_compressed };
     int64_t expires_ms = batch->now_ms + store_of(batch)->settings->keep_events_ms;
     struct event_batch stored = {
         .row = { rows_new_number(&batch->rows), shard, expires_ms },
@@ -147,7 +149,7 @@ void event_store_add(struct batch *batch, unsigned shard, const struct event_ori
         .event_count = intake->event_count,
         .first_ms = intake->first_ms,
         .last_ms = intake->last_ms,
-        .size_bytes = (int64_t)(text.compressed.length + intake->sketch->len + ROW_OVERHEAD_BYTES),
+        .size_bytes = (int64_t)(text.text.length + intake->sketch->len + ROW_OVERHEAD_BYTES),
         .text_number = text.row.number,
         .sketch = pack_result(intake->sketch),
     };
@@ -171,8 +173,8 @@ bool event_store_read(const struct event_batch *stored, const struct event_text 
                       const struct alert_settings *settings, event_visitor *visit, void *context,
                       GError **error)
 {
-    g_autoptr(GString) inflated = inflate_text(text->compressed);
-    if (!inflated)
+    g_autoptr(GString) inflated = text->is_compressed ? inflate_text(text->text) : NULL;
+    if (text->is_compressed && !inflated)
         return error_set(error, "row %" G_GINT64_FORMAT " of table %s is damaged", text->row.number,
                          event_text_table.name);
 
@@ -190,7 +192,8 @@ bool event_store_read(const struct event_batch *stored, const struct event_text 
         .decoders = settings->decoders,
         .clamps_future = true,
     };
-    return event_read_all(pack_result(inflated), &origin, visit, context, error);
+    return event_read_all(inflated ? pack_result(inflated) : text->text, &origin, visit, context,
+                          error);
 }
 
 static void *state_new(const void *settings)

@@ -24,7 +24,8 @@ struct event_batch {
 
 struct event_text {
     struct row row;
-    struct bytes compressed; /* a zstd frame */
+    struct bytes text;
+    int64_t is_compressed; /* that is a zstd frame */
 };
 
 extern const struct table event_batch_table;

@@ -13,6 +13,9 @@ enum {
     /* A message is applied in one piece, so a busy group's hits go in several. */
     PARCEL_BYTES_USUAL = 64 * KIB,
     COMPRESSION_LEVEL = 1,
+
+    /* Less hardly shrinks, and setting up zstd costs more than reading and storing it does. */
+    COMPRESSED_BYTES_MIN = 512,
 };
 
 const struct problem problem_invalid_event = { STATUS_BAD_REQUEST, "INVALID_EVENT" };
@@ -145,7 +148,9 @@ bool intake_init(struct intake *intake, struct bytes text, const struct event_or
         return answer_problem(answer,
                               sorter.is_past_limit ? &problem_too_large : &problem_invalid_event,
                               "No event of the body was taken: %s.", error->message);
-    intake->compressed = compress(text);
+    intake->is_compressed = text.length >= COMPRESSED_BYTES_MIN;
+    intake->text =
+        intake->is_compressed ? compress(text) : g_string_new_len(text.data, (gssize)text.length);
     sketch_shrink(intake->sketch);
     return true;
 }
@@ -156,8 +161,8 @@ void intake_deinit(struct intake *intake)
         g_ptr_array_unref(intake->parcels);
     if (intake->devices)
         g_hash_table_unref(intake->devices);
-    if (intake->compressed)
-        g_string_free(intake->compressed, true);
+    if (intake->text)
+        g_string_free(intake->text, true);
     if (intake->sketch)
         g_string_free(intake->sketch, true);
 }

@@ -30,8 +30,9 @@ struct intake {
     GPtrArray *parcels; /* of struct parcel */
     size_t parcel_bytes;
     GHashTable *devices; /* a set of the ids that the events have */
-    GString *compressed; /* the text, as a zstd frame */
-    GString *sketch;     /* of the events */
+    GString *text;
+    bool is_compressed; /* that is a zstd frame */
+    GString *sketch;    /* of the events */
 };
 
 /* False, with the refusal in *answer, if the text is malformed or past a limit. Either way the

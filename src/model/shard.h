@@ -33,5 +33,12 @@ static inline unsigned shards_pop(shard_set *shards)
 
 unsigned shard_of(const char *subject);
 
+/* For work that has no subject. Each shard that a batch touches costs it rows, so what comes
+ * together goes to the same one. */
+static inline unsigned shard_at(int64_t time_ms)
+{
+    return (unsigned)((uint64_t)time_ms / 100 % SHARD_COUNT);
+}
+
 /* For a subject that is named within another, such as a group within a rule. */
 unsigned shard_of_pair(const char *outer, const char *inner);

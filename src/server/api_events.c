@@ -152,9 +152,8 @@ static void submit_events(void *context)
         call_finish(call);
         return;
     }
-    unsigned shard = ingest->idempotency.key
-                         ? shard_of(ingest->idempotency.key)
-                         : (unsigned)((uint64_t)ingest->idempotency.fingerprint % SHARD_COUNT);
+    unsigned shard = ingest->idempotency.key ? shard_of(ingest->idempotency.key)
+                                             : shard_at(ingest->origin.received_ms);
     ingest->request.weight_bytes = ingest->intake.parcel_bytes + posting->inflated_bytes;
     call_submit(call, &ingest->request, &ingest_command, shard);
 }

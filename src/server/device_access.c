@@ -41,7 +41,7 @@ bool device_access_identify(struct call *call, const char *secret,
     identifying->proceed = proceed;
     identifying->check.pass = (struct device_pass){ number, identifying->digest.text };
     identifying->check.request = (struct request){
-        .command = { &device_check_command, (unsigned)(number % SHARD_COUNT) },
+        .command = { &device_check_command, shard_at(g_get_real_time() / 1000) },
         .on_answer = on_answer,
         .sender = call,
     };

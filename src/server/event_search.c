@@ -114,7 +114,7 @@ static void read_batch(struct search *search, const struct event_batch *stored,
         search->cursor.index = sieve.has_more ? match->index : 0;
     }
     search->read_count += sieve.index;
-    search->read_bytes += text->compressed.length;
+    search->read_bytes += text->text.length;
 }
 
 /* Each read is a transaction of its own, since a long one would keep the log from being reused. */
