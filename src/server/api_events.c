@@ -15,6 +15,11 @@ enum {
     ALWAYS_READ_BYTES_MAX = 64 * KIB
 };
 
+/* Such a body has a few events, as a device's report does. */
+enum {
+    BRIEF_BYTES_MAX = 1 * KIB
+};
+
 static const struct problem problem_media_type = { STATUS_UNSUPPORTED_MEDIA_TYPE,
                                                    "UNSUPPORTED_MEDIA_TYPE" };
 
@@ -184,11 +189,13 @@ static void post_events(struct call *call)
     call->release = release_posting;
 
     struct ingest_request *ingest = &posting->ingest;
-    if (read_encoding(call, &posting->is_gzip) && admit_reading(posting) &&
-        read_origin(call, &ingest->origin) && read_idempotency(call, &ingest->idempotency))
-        workers_run(call->server->parsers, &posting->job);
-    else
+    if (!read_encoding(call, &posting->is_gzip) || !admit_reading(posting) ||
+        !read_origin(call, &ingest->origin) || !read_idempotency(call, &ingest->idempotency))
         call_finish(call);
+    else if (!posting->is_gzip && call->body.length <= BRIEF_BYTES_MAX)
+        workers_run_brief(call->server->parsers, &posting->job);
+    else
+        workers_run(call->server->parsers, &posting->job);
 }
 
 const struct route event_routes[] = {

@@ -31,7 +31,7 @@ struct long_poll {
     size_t held_bytes;
 };
 
-static const struct problem problem_stopping = { STATUS_UNAVAILABLE, "STOPPING" };
+const struct problem problem_stopping = { STATUS_UNAVAILABLE, "STOPPING" };
 static const struct problem problem_disk_full = { STATUS_UNAVAILABLE, "DISK_FULL" };
 
 struct call *call_new(struct server *server, struct evhttp_request *http)

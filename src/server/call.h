@@ -46,6 +46,7 @@ struct call {
     void (*on_part_written)(struct call *call);
     bool is_streaming; /* a part has been sent, so nothing can be refused any more */
 };
+extern const struct problem problem_stopping;
 
 struct call *call_new(struct server *server, struct evhttp_request *http);
 

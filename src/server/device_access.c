@@ -21,6 +21,12 @@ static void on_answer(struct request *request)
         return;
     }
     answer_deinit(&request->answer);
+
+    /* A closing server has ended the threads that a route may hand work to. */
+    if (!call->server->parsers) {
+        call_refuse(call, &problem_stopping, "The server is stopping.");
+        return;
+    }
     call->device = &identifying->check;
     identifying->proceed(call);
 }

@@ -19,3 +19,7 @@ void workers_free(struct workers *workers);
 
 /* The job must stay where it is until it is finished. */
 void workers_run(struct workers *workers, struct job *job);
+
+/* The same for a job that takes less time than waking a thread does. Those of one turn of the loop
+ * go to a thread together. */
+void workers_run_brief(struct workers *workers, struct job *job);

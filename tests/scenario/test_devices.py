@@ -1,5 +1,7 @@
 """The registry of devices, their tokens, and their silence."""
 
+import socket
+import struct
 import time
 import uuid
 
@@ -105,6 +107,18 @@ def test_a_devices_token_opens_nothing_else_and_ends_when_revoked(server: Server
     assert "enrolled_at" not in server.request("DELETE", f"{device.path}/token").expect(200)
     assert own_id(server, device.token) is None
     assert random not in server.log()
+
+
+def test_devices_that_hang_up_while_they_are_checked_do_no_harm(server: Server) -> None:
+    server.start()
+    device = Device(server, "fw-1")
+    requests = [("/v1/events", alarm("hi")), ("/v1/device/policy/poll", {"wait": "5m"})]
+    for path, body in requests * 50:
+        connection = device.send("POST", path, body)
+        connection.sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        connection.close()
+    assert own_id(server, device.token) == "fw-1"
+    server.await_metric("detent_long_polls", 0)
 
 
 def test_a_shared_token_takes_over_no_device(server: Server) -> None:
