@@ -6,8 +6,8 @@
 
 #include "devices/policy.h"
 
-/* The group's policy may have changed. */
-void policy_polls_stir(struct batch *batch, const char *group);
+/* The policy of the group with that name may have changed. */
+void policy_polls_stir(struct batch *batch, const char *name);
 void policy_polls_stir_all(struct batch *batch);
 
 /* The device's group may have changed. */
