@@ -75,8 +75,7 @@ static bool check_zone(struct call *call, const char *name)
 static bool read_description(struct call *call, struct device_request *ask)
 {
     ask->id = call->id;
-    const struct json *body = fields_parse_body(call, 1);
-    if (!body || !fields_read(call, body, device_fields, ask, NULL))
+    if (!fields_read_body(call, device_fields, ask))
         return false;
     if (ask->group && !queue_name_is_valid(ask->group))
         return answer_problem(&call->answer, &problem_invalid_field,

@@ -39,12 +39,6 @@ static const struct field report_fields[] = {
     { 0 },
 };
 
-static bool read_body(struct call *call, const struct field *fields, void *target)
-{
-    const struct json *body = fields_parse_body(call, 1);
-    return body && fields_read(call, body, fields, target, NULL);
-}
-
 /* Whatever is asked, the batch reads a document. */
 static void submit(struct call *call, struct policy_request *ask, const struct command_type *type)
 {
@@ -89,7 +83,7 @@ static void delete_policy(struct call *call)
 static void roll_back(struct call *call)
 {
     struct policy_request *ask = ARENA_NEW(&call->arena, struct policy_request, 1);
-    read_body(call, rollback_fields, ask);
+    fields_read_body(call, rollback_fields, ask);
     submit(call, ask, &policy_rollback_command);
 }
 
@@ -135,7 +129,7 @@ static void list_versions(struct call *call)
 static void poll_policy(struct call *call)
 {
     struct policy_poll *poll = ARENA_NEW(&call->arena, struct policy_poll, 1);
-    if (!call_admit_large_answer(call) || !read_body(call, poll_fields, poll)) {
+    if (!call_admit_large_answer(call) || !fields_read_body(call, poll_fields, poll)) {
         call_finish(call);
         return;
     }
@@ -148,7 +142,7 @@ static void report_policy(struct call *call)
 {
     struct policy_report_request *ask = ARENA_NEW(&call->arena, struct policy_report_request, 1);
     ask->pass = call->device->pass;
-    if (read_body(call, report_fields, ask))
+    if (fields_read_body(call, report_fields, ask))
         call_submit(call, &ask->request, &policy_report_command, shard_of(call->device->id));
     else
         call_finish(call);
