@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 FOUNDATION = {"model", "base"}
-FEATURES = {"alerts", "devices", "events", "orders", "rules", "tasks", "tokens"}
+FEATURES = {"alerts", "devices", "events", "notify", "orders", "rules", "tasks", "tokens"}
 
 # What each folder may include besides itself. The engine and the store know no feature, and no
 # feature knows them.
@@ -18,6 +18,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "delivery": {"engine", "store"} | FEATURES | FOUNDATION,
     "engine": {"store"} | FOUNDATION,
     "store": FOUNDATION,
+    "notify": {"alerts", "events", "rules", "tasks"} | FOUNDATION,
     "alerts": {"devices", "events", "rules", "tasks"} | FOUNDATION,
     "devices": {"tasks"} | FOUNDATION,
     "rules": {"events", "base"},

@@ -27,7 +27,7 @@ test)
         python3-aiosmtpd perl kcat bsdutils libestr0 libfastjson4 liblognorm5 libpopt0
         libmicrohttpd12|libmicrohttpd12t64 libsystemd-shared|systemd $redis_libraries"
     tools='sec rsyslog rsyslog-openssl logrotate systemd systemd-journal-remote promtool|prometheus
-        redis-tools redis-server'
+        redis-tools redis-server prometheus-alertmanager'
     ;;
 lint) needed="$build python3 clang-format clang-tidy flake8 mypy shellcheck" ;;
 format) needed=clang-format ;;

@@ -1,10 +1,17 @@
 #include "alerts/channel_queue.h"
 
-#include "alerts/notification.h"
+#include "model/shard.h"
 
 const char *channel_queue_name(struct arena *arena, const char *channel)
 {
     return arena_printf(arena, "%c%s", QUEUE_INTERNAL_MARK, channel);
+}
+
+unsigned channel_shard(const char *channel)
+{
+    char queue[1 + QUEUE_NAME_BYTES_MAX + 1] = { QUEUE_INTERNAL_MARK };
+    g_strlcpy(queue + 1, channel, sizeof queue - 1);
+    return shard_of(queue);
 }
 
 const struct queue_settings channel_queue_default = {
@@ -19,5 +26,4 @@ const struct queue_settings channel_queue_default = {
     .is_payload_the_body = true,
     .shares_waits = true,
     .retries_rejections = true,
-    .on_failure = notification_return,
 };

@@ -6,5 +6,8 @@
 
 const char *channel_queue_name(struct arena *arena, const char *channel);
 
+/* That of its queue. All that waits for the channel lies there. */
+unsigned channel_shard(const char *channel);
+
 /* A notification is retried for a day; then its alerts join the channel's next digest. */
 extern const struct queue_settings channel_queue_default;

@@ -109,12 +109,15 @@ static struct window_row *change_row(struct batch *batch, const struct hits *hit
     return rows_insert(&batch->rows, &window_table, &draft);
 }
 
-/* So that a burst which outlasts its alert's retention opens another. */
-static void forget_deleted_alerts(struct batch *batch, struct window *window)
+/* So that a burst which goes on after its alert is resolved, or deleted, opens another. */
+static void forget_ended_alerts(struct batch *batch, struct window *window)
 {
     for (size_t i = window->recent_count; i-- > 0;) {
-        int64_t alert = window->recent[i].alert;
-        if (alert != 0 && !rows_get(&batch->rows, &alert_table, alert))
+        if (window->recent[i].alert == 0)
+            continue;
+
+        const struct alert *alert = rows_get(&batch->rows, &alert_table, window->recent[i].alert);
+        if (!alert || alert->status == ALERT_RESOLVED)
             window_forget(window, i);
     }
 }
@@ -130,7 +133,7 @@ static struct window *open_window(int64_t number, const struct threshold *thresh
     open->number = number;
     open->row = change_row(group->batch, group->hits, number);
     window_init(&open->window, threshold, open->row->state);
-    forget_deleted_alerts(group->batch, &open->window);
+    forget_ended_alerts(group->batch, &open->window);
     g_hash_table_insert(group->windows, &open->number, open);
     return &open->window;
 }

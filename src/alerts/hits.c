@@ -1,13 +1,18 @@
 #include "alerts/hits.h"
 
+void hits_pack_channels(GString *out, const char *const *notify, const GPtrArray *all_channels)
+{
+    for (guint i = 0; i < all_channels->len; i++) {
+        const struct channel *channel = all_channels->pdata[i];
+        if (!notify || g_strv_contains(notify, channel->name))
+            pack_text(out, channel->name);
+    }
+}
+
 static void pack_channels(GString *out, const struct rule *rule, const GPtrArray *all_channels)
 {
     g_autoptr(GString) names = g_string_new(NULL);
-    for (guint i = 0; i < all_channels->len; i++) {
-        const struct channel *channel = all_channels->pdata[i];
-        if (!rule->notify || g_strv_contains(rule->notify, channel->name))
-            pack_text(names, channel->name);
-    }
+    hits_pack_channels(names, rule->notify, all_channels);
     pack_bytes(out, pack_result(names));
 }
 

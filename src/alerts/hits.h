@@ -18,6 +18,9 @@ struct hits {
     bool has_stages;     /* in any of its hits */
 };
 
+/* The names of those channels that a rule's `notify` means. */
+void hits_pack_channels(GString *out, const char *const *notify, const GPtrArray *all_channels);
+
 /* A message is this head, and then any number of hits. */
 void hits_pack_head(GString *out, const struct rule *rule, const GPtrArray *all_channels,
                     const char *group_fields);

@@ -5,11 +5,6 @@
 #include "base/json_write.h"
 #include "devices/heartbeat.h"
 
-/* With this much waiting in the inboxes, only batches with a critical match get in. */
-enum {
-    INBOX_BYTES_MAX = 64 * MIB
-};
-
 static void send_hits(struct batch *batch, const GPtrArray *parcels)
 {
     for (guint i = 0; i < parcels->len; i++) {
@@ -43,7 +38,7 @@ static void apply_ingest(struct batch *batch, void *command)
         batch_answer(batch, &ingest->request, STATUS_ACCEPTED);
         return;
     }
-    if (batch->inbox_bytes > INBOX_BYTES_MAX && !ingest->intake.has_critical) {
+    if (batch->inbox_bytes > INGEST_INBOX_BYTES_MAX && !ingest->intake.has_critical) {
         batch_refuse(batch, &ingest->request, &problem_overloaded,
                      "Events are coming in faster than the rules can count them.");
         return;

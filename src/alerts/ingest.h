@@ -6,6 +6,11 @@
 #include "alerts/intake.h"
 #include "model/idempotency.h"
 
+/* With this much waiting in the inboxes, only what is critical gets in. */
+enum {
+    INGEST_INBOX_BYTES_MAX = 64 * MIB
+};
+
 /* Its shard is that of the idempotency key or of the mark, or any without either. */
 struct ingest_request {
     struct request request;

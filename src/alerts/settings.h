@@ -1,13 +1,41 @@
 /* What the configuration decides about alerts: the rules, and the channels that they notify. */
 #pragma once
 
+#include "base/bytes.h"
 #include "rules/rule.h"
+
+struct alert;
+struct batch;
+
+/* What has happened to an alert. */
+enum news {
+    NEWS_OPENED,
+    NEWS_GREW,
+    NEWS_ACKNOWLEDGED,
+    NEWS_RESOLVED,
+};
+
+/* Another channel, and when it is turned to. */
+struct recourse {
+    const char *channel; /* NULL for none */
+    int64_t after_ms;
+};
 
 struct channel {
     const char *name;
     const char *const *by; /* ends in NULL; may be empty */
     int64_t wait_ms;
     int64_t every_ms;
+    struct recourse fallback;
+    struct recourse escalation;
+    bool hears_resolutions;
+    bool resolves_whole; /* it hears when all alerts of a notification are resolved, not of each */
+};
+
+/* For alerts that come from Prometheus, by Alertmanager's API. */
+struct outside_settings {
+    const char *const *notify; /* as a rule's */
+    int64_t timeout_ms;
 };
 
 struct alert_settings {
@@ -18,6 +46,11 @@ struct alert_settings {
     int64_t keep_alerts_ms;
     int64_t keep_events_ms;
     int64_t keep_events_bytes;
+    struct outside_settings outside;
+
+    /* As `announce`, which calls it. */
+    void (*on_news)(struct batch *batch, struct alert *alert, enum news news,
+                    struct bytes channels);
 };
 
 /* NULL if there is none of that name. */

@@ -284,3 +284,15 @@ bool json_get_integer(const struct json *value, int64_t *integer)
     memcpy(digits, value->raw.data, value->raw.length);
     return g_ascii_string_to_signed(digits, 10, INT64_MIN, INT64_MAX, integer, NULL);
 }
+
+const struct json *json_find(const struct json *value, const char *name)
+{
+    return value && value->type == JSON_OBJECT ? json_member(value, name) : NULL;
+}
+
+const char *json_text(struct arena *arena, const struct json *value)
+{
+    if (!value || value->type == JSON_NULL)
+        return NULL;
+    return value->type == JSON_STRING ? value->string.data : arena_copy(arena, value->raw);
+}

@@ -47,6 +47,12 @@ struct json *json_parse_envelope(struct arena *arena, struct bytes document, uns
 /* The first member of that name, or NULL. */
 const struct json *json_member(const struct json *object, const char *name);
 
+/* The same, of a value that may be NULL or no object. */
+const struct json *json_find(const struct json *value, const char *name);
+
+/* A string's text, or else a copy of the value as it was written. NULL for NULL and for null. */
+const char *json_text(struct arena *arena, const struct json *value);
+
 /* Whether a string has an escape for half a surrogate pair, which no UTF-8 can stand for. */
 bool json_has_lone_surrogate(const struct json *string);
 

@@ -19,6 +19,8 @@ int command_order(int argc, char **argv);
 int command_token(int argc, char **argv);
 int command_alert(int argc, char **argv);
 int command_channel(int argc, char **argv);
+int command_silence(int argc, char **argv);
+int command_notification(int argc, char **argv);
 int command_openapi(int argc, char **argv);
 int command_cron(int argc, char **argv);
 int command_work(int argc, char **argv);

@@ -29,7 +29,9 @@ static const struct cli_command {
     { "order", command_order, "create, show, list and move orders, and write in them" },
     { "reconcile", command_reconcile, "check quotas against their orders and Redis" },
     { "token", command_token, "create, list and revoke tokens" },
-    { "alert", command_alert, "list alerts" },
+    { "alert", command_alert, "list, show, acknowledge and resolve alerts" },
+    { "silence", command_silence, "add, list, show and end silences" },
+    { "notification", command_notification, "list notifications, and resend failed ones" },
     { "channel", command_channel, "list channels, and send a trial message" },
     { "event", command_event, "search the stored events" },
     { "device", command_device, "list, set, enrol and revoke devices" },
@@ -49,7 +51,7 @@ static void print_usage(FILE *out)
                 "Usage: detent COMMAND [--help]\n\n",
                 out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        (void)fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+        (void)fprintf(out, "  %-13s %s\n", commands[i].name, commands[i].summary);
 }
 
 int main(int argc, char **argv)

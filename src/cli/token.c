@@ -16,7 +16,7 @@ static const struct action actions[] = {
     {
         .name = "create",
         .summary = "Make a token, and print it",
-        .details = "The scopes are admin, read, submit, work, ingest, orders and enrol.",
+        .details = "The scopes are admin, read, submit, work, ingest, orders, enrol and respond.",
         .examples = "  detent token create mailer --scope work --queue mail > mailer.token\n"
                     "  detent token create visitor --scope read,submit --ttl 7d\n",
         .arguments = {

@@ -54,6 +54,7 @@ struct delivery_kind {
     const struct service *service; /* for one that service_start delivers */
     struct rate_limit rate;        /* the default: somewhat below the service's own limit */
     const char *default_url;       /* or NULL */
+    bool has_incidents;            /* a notification stays open there until another resolves it */
 };
 
 extern const struct delivery_kind delivery_webhook; /* posts to the endpoint's URL */

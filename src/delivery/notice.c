@@ -7,6 +7,7 @@
  *     Sample: Failed password for root from 203.0.113.7 port 4022 ssh2
  *     Alert 3a-52-9d2a295f81
  *
+ *     In all: 2 HIGH ssh-brute-force, 1 LOW root-login
  *     2 more alerts are not shown. To see all: detent alert list
  */
 #include "delivery/notice.h"
@@ -25,14 +26,19 @@ enum {
     SAMPLE_BYTES_MAX = 400,
     MEMBERS_BYTES_MAX = 220,
     FOOTER_BYTES_MAX = 100,
+    TALLY_BYTES_MAX = 300,
 
     SUBJECT_RULES_MAX = 2,
 };
 
 /* Those that have a place in the wording. */
-static const char *const notification_members[] = { "id", "channel", "count", "created_at", NULL };
-static const char *const alert_members[] = { "id",         "rule",      "severity",   "count",
-                                             "first_seen", "last_seen", "created_at", NULL };
+static const char *const notification_members[] = { "id",           "channel",    "kind",
+                                                    "count",        "created_at", "first_seen",
+                                                    "last_seen",    "merged",     "resolves",
+                                                    "fallback_for", NULL };
+static const char *const alert_members[] = { "id",        "rule",       "severity",
+                                             "status",    "count",      "first_seen",
+                                             "last_seen", "created_at", NULL };
 
 /* Alerts that would read the same but for their ids, counts and times. */
 struct entry {
@@ -43,6 +49,7 @@ struct entry {
     const char *device;
     const char *sample;
     const char *others;
+    const char *status; /* who has answered it; "" if it is open */
     int64_t alert_count;
     int64_t event_count;
     int64_t first_ms; /* 0 if it is not known */
@@ -53,6 +60,7 @@ struct draft {
     struct arena *arena;
     struct notice_style style;
     GArray *entries;
+    const struct json *root;
     int64_t alert_count; /* including those that the notification does not list */
 };
 
@@ -124,6 +132,15 @@ static const char *show_members(const struct draft *draft, const struct json *ob
     return arena_text(draft->arena, out->str);
 }
 
+static const char *show_status(const struct draft *draft, const struct json *alert)
+{
+    const struct json *resolved = member_of(alert, "resolved");
+    const struct json *remark = resolved ? resolved : member_of(alert, "acknowledged");
+    return remark ? arena_printf(draft->arena, "%s by %s", resolved ? "Resolved" : "Acknowledged",
+                                 show(draft, member_of(remark, "by"), WORD_BYTES_MAX))
+                  : "";
+}
+
 static struct entry read_alert(const struct draft *draft, const struct json *alert)
 {
     unsigned severity = 0;
@@ -140,6 +157,7 @@ static struct entry read_alert(const struct draft *draft, const struct json *ale
         .device = show(draft, member_of(event, "device.id"), WORD_BYTES_MAX),
         .sample = show(draft, member_of(event, "message"), SAMPLE_BYTES_MAX),
         .others = show_members(draft, logged, alert_members),
+        .status = show_status(draft, logged),
         .alert_count = 1,
         .event_count = count_of(alert),
         .first_ms = time_of(draft, alert, "first_seen"),
@@ -151,7 +169,8 @@ static bool reads_the_same(const struct entry *one, const struct entry *other)
 {
     return one->severity == other->severity && g_str_equal(one->rule, other->rule) &&
            g_str_equal(one->group, other->group) && g_str_equal(one->device, other->device) &&
-           g_str_equal(one->sample, other->sample) && g_str_equal(one->others, other->others);
+           g_str_equal(one->sample, other->sample) && g_str_equal(one->others, other->others) &&
+           g_str_equal(one->status, other->status);
 }
 
 static struct entry *entry_at(const struct draft *draft, guint index)
@@ -202,11 +221,18 @@ static void append_if_any(GString *out, const char *lead, const char *text)
 
 static void append_rules(GString *out, const struct draft *draft)
 {
-    const char **rules = ARENA_NEW(draft->arena, const char *, draft->entries->len + 1);
+    const struct json *summary = member_of(draft->root, "summary");
+    const char **rules = ARENA_NEW(draft->arena, const char *,
+                                   draft->entries->len + (summary ? summary->count : 0) + 1);
     int64_t count = 0;
     for (guint i = 0; i < draft->entries->len; i++)
         if (*entry_at(draft, i)->rule && !g_strv_contains(rules, entry_at(draft, i)->rule))
             rules[count++] = entry_at(draft, i)->rule;
+    for (const struct json *line = first_of(summary, JSON_ARRAY); line; line = line->next) {
+        const char *rule = show(draft, member_of(line, "rule"), WORD_BYTES_MAX);
+        if (!g_strv_contains(rules, rule))
+            rules[count++] = rule;
+    }
 
     for (int64_t i = 0; i < MIN(count, SUBJECT_RULES_MAX); i++)
         append_if_any(out, i == 0 ? ": " : ", ", rules[i]);
@@ -222,11 +248,20 @@ static const char *show_digest(const struct draft *draft, const struct json *gro
                                        : show_members(draft, group, NULL);
 }
 
+static bool is_of_kind(const struct draft *draft, const char *kind)
+{
+    return g_str_equal(text_of(draft, member_of(draft->root, "kind")), kind);
+}
+
 static void append_subject(GString *out, const struct draft *draft, enum severity severity,
                            const struct json *group)
 {
-    append_severity(g_string_append_c(out, '['), severity);
-    append_count(g_string_append(out, "] "), draft->alert_count, "alert");
+    if (is_of_kind(draft, "resolved"))
+        g_string_append(out, "[RESOLVED");
+    else
+        append_severity(g_string_append_c(out, '['), severity);
+    append_count(g_string_append(out, "] "), draft->alert_count,
+                 is_of_kind(draft, "escalated") ? "unacknowledged alert" : "alert");
     if (!draft->style.is_summary)
         append_if_any(out, " for ", show_digest(draft, group));
     append_rules(out, draft);
@@ -260,29 +295,77 @@ static void append_entry(GString *out, const struct entry *entry)
         append_span(out, entry->first_ms, entry->last_ms);
 
     append_if_any(out, "\nSample: ", entry->sample);
-    append_if_any(out, "\n", entry->others);
+    append_if_any(out, "\n", *entry->status ? entry->status : entry->others);
     append_if_any(out, "\nAlert ", entry->id);
     if (entry->alert_count > 1)
         g_string_append_printf(out, " and %" PRId64 " more like it", entry->alert_count - 1);
 }
 
+/* A line such as "In all: 90 HIGH port-scan, 7 LOW ping", from one of the notification's tallies.
+ */
+static void append_tally(GString *out, const struct draft *draft, const char *member,
+                         const char *lead, const char *noun)
+{
+    size_t start_bytes = out->len;
+    for (const struct json *line = first_of(member_of(draft->root, member), JSON_ARRAY); line;
+         line = line->next, lead = ", ") {
+        size_t kept_bytes = out->len;
+        unsigned severity = 0;
+        g_string_append_printf(out, "%s%" PRId64, lead, count_of(line));
+        if (text_choose(text_of(draft, member_of(line, "severity")), severity_names, &severity))
+            append_severity(g_string_append_c(out, ' '), severity);
+        else
+            g_string_append(out, " from");
+        append_if_any(out, " ", show(draft, member_of(line, noun), WORD_BYTES_MAX));
+        if (out->len - start_bytes > TALLY_BYTES_MAX) {
+            g_string_append(g_string_truncate(out, kept_bytes), ", …");
+            return;
+        }
+    }
+}
+
+/* If alerts are left out, the tallies take the room of all but the first that is shown. */
 static void append_entries(GString *out, const struct draft *draft)
 {
+    g_autoptr(GString) tallies = g_string_new(NULL);
+    append_tally(tallies, draft, "summary", "\nIn all: ", "rule");
+    if (!draft->style.is_summary)
+        append_tally(tallies, draft, "top_sources", "\nMost: ", "source");
+
     int64_t left_count = draft->alert_count;
     for (guint i = 0; i < draft->entries->len; i++) {
         size_t kept_bytes = out->len;
         append_entry(out, entry_at(draft, i));
-        if (out->len + FOOTER_BYTES_MAX > draft->style.text_bytes_max) {
+        bool needs_tallies = i > 0 && entry_at(draft, i)->alert_count < left_count;
+        if (out->len + FOOTER_BYTES_MAX + (needs_tallies ? tallies->len : 0) >
+            draft->style.text_bytes_max) {
             g_string_truncate(out, kept_bytes);
             break;
         }
         left_count -= entry_at(draft, i)->alert_count;
     }
-    if (left_count > 0) {
-        append_count(g_string_append(out, "\n\n"), left_count, "more alert");
-        g_string_append_printf(out, " %s not shown. To see all: detent alert list",
-                               left_count == 1 ? "is" : "are");
-    }
+    if (left_count == 0)
+        return;
+
+    g_string_append_c(out, '\n');
+    if (out->len + tallies->len + FOOTER_BYTES_MAX <= draft->style.text_bytes_max)
+        g_string_append(out, tallies->str);
+    append_count(g_string_append_c(out, '\n'), left_count, "more alert");
+    g_string_append_printf(out, " %s not shown. To see all: detent alert list",
+                           left_count == 1 ? "is" : "are");
+}
+
+/* One line on why the notification is as it is, or "". */
+static const char *explain(const struct draft *draft)
+{
+    const char *failed = show(draft, member_of(draft->root, "fallback_for"), WORD_BYTES_MAX);
+    if (draft->style.is_summary)
+        return "The service refused the text from the logs, so it is left out.";
+    if (*failed)
+        return arena_printf(draft->arena, "This was meant for channel %s, which failed.", failed);
+    if (g_str_equal(text_of(draft, member_of(draft->root, "merged")), "true"))
+        return "Several digests were merged, since the channel had fallen behind.";
+    return show_members(draft, draft->root, notification_members);
 }
 
 struct notice notice_make(struct arena *arena, struct bytes notification, struct notice_style style)
@@ -290,7 +373,7 @@ struct notice notice_make(struct arena *arena, struct bytes notification, struct
     g_assert(style.text_bytes_max >= NOTICE_TEXT_BYTES_MIN);
     const struct json *root = json_parse_envelope(arena, notification, TREE_DEPTH, NULL);
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct entry));
-    struct draft draft = { arena, style, entries };
+    struct draft draft = { arena, style, entries, root };
     for (const struct json *alert = first_of(member_of(root, "alerts"), JSON_ARRAY); alert;
          alert = alert->next, draft.alert_count++)
         add_alert(&draft, read_alert(&draft, alert));
@@ -302,15 +385,13 @@ struct notice notice_make(struct arena *arena, struct bytes notification, struct
         .device = worst && *worst->device ? worst->device : NULL,
         .severity = worst ? worst->severity : SEVERITY_MEDIUM,
         .created_ms = time_of(&draft, root, "created_at"),
+        .resolves = text_of(&draft, member_of(root, "resolves")),
     };
     g_autoptr(GString) out = g_string_new(NULL);
     append_subject(out, &draft, notice.severity, member_of(root, "group"));
     notice.subject = arena_text(arena, out->str);
 
-    append_if_any(out, "\n",
-                  style.is_summary
-                      ? "The service refused the text from the logs, so it is left out."
-                      : show_members(&draft, root, notification_members));
+    append_if_any(out, "\n", explain(&draft));
     append_entries(out, &draft);
     notice.text = arena_text(arena, out->str);
     return notice;

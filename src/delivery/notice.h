@@ -24,6 +24,7 @@ struct notice {
     const char *device;  /* that of the most severe alert, or NULL */
     enum severity severity;
     int64_t created_ms;
+    const char *resolves; /* the id of the notification that this one closes, or "" */
 };
 
 /* `notification` is the JSON that a webhook gets. A member that is missing, or of another type, is

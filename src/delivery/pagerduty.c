@@ -1,6 +1,7 @@
 /* Delivers to PagerDuty's Events API v2: one event for each notification.
  *
- * Its dedup_key is the notification's id, or else each retry would page somebody again. */
+ * Its dedup_key is the notification's id, or else each retry would page somebody again. So
+ * an incident is resolved only when all of its alerts are. */
 #include "base/json_write.h"
 #include "delivery/service.h"
 #include "delivery/url.h"
@@ -35,10 +36,15 @@ static void write_request(struct service_request *request)
     GString *out = request->body;
     json_begin_object(out, NULL);
     json_put_text(out, "routing_key", request->endpoint->key);
-    json_put_text(out, "event_action", "trigger");
-    json_put_text(out, "dedup_key", request->id);
-    json_put_text(out, "client", "Detent");
-    put_payload(out, &request->notice);
+    if (*request->notice.resolves) {
+        json_put_text(out, "event_action", "resolve");
+        json_put_text(out, "dedup_key", request->notice.resolves);
+    } else {
+        json_put_text(out, "event_action", "trigger");
+        json_put_text(out, "dedup_key", request->id);
+        json_put_text(out, "client", "Detent");
+        put_payload(out, &request->notice);
+    }
     json_end_object(out);
 }
 
@@ -68,4 +74,5 @@ const struct delivery_kind delivery_pagerduty = {
     .service = &pagerduty,
     .rate = { 16, 10 * SECOND_MS },
     .default_url = "https://events.pagerduty.com",
+    .has_incidents = true,
 };

@@ -12,7 +12,7 @@ void rounds_note_waiting(const struct batch *batch, shard_set *touched)
     note_shards(batch->last_round, touched);
 }
 
-static bool meet_needs(struct rows *rows, struct store *store, GError **error)
+bool rounds_meet_needs(struct rows *rows, struct store *store, GError **error)
 {
     for (guint i = 0; i < rows->needs->len; i++) {
         const struct need *need = &g_array_index(rows->needs, struct need, i);
@@ -49,7 +49,7 @@ static bool fetch_round(struct batch *batch, struct store *store, GPtrArray *rou
         keep_unsatisfied(batch, unsatisfied);
         if (unsatisfied->len == 0)
             return true;
-        if (!meet_needs(&batch->rows, store, error))
+        if (!rounds_meet_needs(&batch->rows, store, error))
             return false;
     }
 }

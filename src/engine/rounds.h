@@ -13,3 +13,6 @@ bool rounds_run_all(struct batch *batch, struct store *store, shard_set *touched
 
 /* Adds the shards of the commands that have not run yet. */
 void rounds_note_waiting(const struct batch *batch, shard_set *touched);
+
+/* Fetches what has been asked of the rows. */
+bool rounds_meet_needs(struct rows *rows, struct store *store, GError **error);

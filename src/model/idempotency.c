@@ -13,6 +13,7 @@ struct first_answer {
     int64_t fingerprint;
     int64_t status;
     const char *body;
+    int64_t made_row; /* in place of those two, where the answer comes in a later batch */
 };
 
 static const struct column columns[] = {
@@ -22,6 +23,7 @@ static const struct column columns[] = {
     COLUMN(struct first_answer, fingerprint, COLUMN_INTEGER),
     COLUMN(struct first_answer, status, COLUMN_INTEGER),
     COLUMN(struct first_answer, body, COLUMN_TEXT),
+    COLUMN(struct first_answer, made_row, COLUMN_INTEGER),
 };
 
 const struct table idempotency_table = {
@@ -49,34 +51,58 @@ void idempotency_fetch(struct batch *batch, const struct idempotency *idempotenc
     find_first(batch, idempotency);
 }
 
+static bool require_same_body(struct batch *batch, const struct idempotency *idempotency,
+                              const struct first_answer *first, struct request *request)
+{
+    if (first->fingerprint == idempotency->fingerprint)
+        return true;
+
+    batch_refuse(batch, request, &problem_key_reused,
+                 "This Idempotency-Key was used with another body.");
+    return false;
+}
+
 bool idempotency_replay(struct batch *batch, const struct idempotency *idempotency,
                         struct request *request)
 {
     const struct first_answer *first = find_first(batch, idempotency);
-    if (!first)
-        return false;
-
-    if (first->fingerprint == idempotency->fingerprint)
+    if (first && require_same_body(batch, idempotency, first, request))
         g_string_assign(batch_answer(batch, request, (int)first->status), first->body);
-    else
-        batch_refuse(batch, request, &problem_key_reused,
-                     "This Idempotency-Key was used with another body.");
-    return true;
+    return first != NULL;
+}
+
+bool idempotency_recall_row(struct batch *batch, const struct idempotency *idempotency,
+                            struct request *request, int64_t *number)
+{
+    const struct first_answer *first = find_first(batch, idempotency);
+    *number = first ? first->made_row : 0;
+    return !first || require_same_body(batch, idempotency, first, request);
+}
+
+static void record(struct batch *batch, const struct idempotency *idempotency,
+                   const struct request *request, struct first_answer first)
+{
+    if (!idempotency->key)
+        return;
+
+    first.row = (struct row){ rows_new_number(&batch->rows), request->command.shard,
+                              batch->now_ms + DAY_MS };
+    first.scope = idempotency->scope;
+    first.idempotency_key = idempotency->key;
+    first.fingerprint = idempotency->fingerprint;
+    rows_insert(&batch->rows, &idempotency_table, &first);
 }
 
 void idempotency_record(struct batch *batch, const struct idempotency *idempotency,
                         const struct request *request)
 {
-    if (!idempotency->key)
-        return;
+    record(batch, idempotency, request,
+           (struct first_answer){ .status = request->answer.status,
+                                  .body = request->answer.body->str });
+}
 
-    struct first_answer first = {
-        .row = { rows_new_number(&batch->rows), request->command.shard, batch->now_ms + DAY_MS },
-        .scope = idempotency->scope,
-        .idempotency_key = idempotency->key,
-        .fingerprint = idempotency->fingerprint,
-        .status = request->answer.status,
-        .body = request->answer.body->str,
-    };
-    rows_insert(&batch->rows, &idempotency_table, &first);
+void idempotency_record_row(struct batch *batch, const struct idempotency *idempotency,
+                            const struct request *request, int64_t number)
+{
+    record(batch, idempotency, request, (struct first_answer){ .made_row = number });
 }

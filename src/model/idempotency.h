@@ -26,3 +26,11 @@ bool idempotency_replay(struct batch *batch, const struct idempotency *idempoten
 /* Keeps the answer that the request has just been given. */
 void idempotency_record(struct batch *batch, const struct idempotency *idempotency,
                         const struct request *request);
+
+/* For a request that makes a row, and is answered only in a later batch. */
+
+/* Sets *number to the row that the key has made, or to 0. False if it has refused the request. */
+bool idempotency_recall_row(struct batch *batch, const struct idempotency *idempotency,
+                            struct request *request, int64_t *number);
+void idempotency_record_row(struct batch *batch, const struct idempotency *idempotency,
+                            const struct request *request, int64_t number);

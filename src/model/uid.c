@@ -53,3 +53,8 @@ int64_t uid_row_number(const char *id)
         return 0;
     return g_ascii_strtoll(number, NULL, 16);
 }
+
+bool uid_names(const char *id, const struct row *row, int64_t nonce)
+{
+    return g_str_equal(id, uid_format(row, nonce).text);
+}

@@ -19,3 +19,6 @@ unsigned uid_shard(const char *id);
 
 /* The number of the row that has this id if any has; 0 for an id of another form. */
 int64_t uid_row_number(const char *id);
+
+/* Whether it is the id of this row. */
+bool uid_names(const char *id, const struct row *row, int64_t nonce);

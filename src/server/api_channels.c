@@ -101,6 +101,7 @@ static void put_trial_alert(GString *out, struct call *call, const char *id, int
     json_put_text(out, "id", id);
     json_put_text(out, "rule", "channel-test");
     json_put_text(out, "severity", severity_names[SEVERITY_INFORMATIONAL]);
+    json_put_text(out, "status", "open");
     json_put_raw(out, "group", "{}");
     json_put_integer(out, "count", 1);
     json_put_time(out, "first_seen", now_ms);
@@ -124,6 +125,7 @@ static struct bytes make_trial(struct call *call, const char *id)
     json_begin_object(out, NULL);
     json_put_text(out, "id", id);
     json_put_text(out, "channel", call->name);
+    json_put_text(out, "kind", "opened");
     json_put_raw(out, "group", "{}");
     json_put_integer(out, "count", 1);
     json_put_time(out, "created_at", now_ms);

@@ -1,6 +1,7 @@
 /* GET /metrics. The queues' figures come from the engine. When it is stuck, which is when metrics
  * matter most, the scrape is answered without them. */
 #include "devices/requests.h"
+#include "notify/feature.h"
 #include "orders/requests.h"
 #include "server/api.h"
 #include "server/gate.h"
@@ -115,6 +116,7 @@ static void measure(struct batch *batch, void *command)
         return;
     devices_put_metrics(batch, answer->body);
     order_metrics_write(batch, answer->body);
+    notify_write_metrics(batch, answer->body);
 }
 
 static void get_metrics(struct call *call)

@@ -33,7 +33,7 @@ static bool is_scope(const char *name)
 }
 
 static const struct name_list scope_list = {
-    "scopes", is_scope, "one of admin, read, submit, work, ingest, orders, enrol"
+    "scopes", is_scope, "one of admin, read, submit, work, ingest, orders, enrol, respond"
 };
 static const struct name_list queue_list = { "queues", queue_name_is_valid, QUEUE_NAME_RULE };
 

@@ -7,6 +7,8 @@
 #include "devices/collection.h"
 #include "events/custom_decoder.h"
 #include "inputs/settings.h"
+#include "notify/news.h"
+#include "notify/review.h"
 #include "rules/matcher.h"
 #include "rules/rule_index.h"
 #include "server/config_sections.h"
@@ -18,13 +20,16 @@ static const struct config config_default = {
                .keep_failed_ms = 14 * DAY_MS,
                .backlog_max = 20000000,
                .queues_max = 10000,
-               .on_trouble = queue_alert_raise },
+               .on_trouble = queue_alert_raise,
+               .on_own_queue = review_for_queue },
     .schedules = { .zones.open = zone_open,
                    .collect = collection_begin,
                    .keep_ticks_ms = 14 * DAY_MS },
     .alerts = { .keep_alerts_ms = 30 * DAY_MS,
                 .keep_events_ms = 7 * DAY_MS,
-                .keep_events_bytes = 2048 * MIB },
+                .keep_events_bytes = 2048 * MIB,
+                .outside.timeout_ms = 5 * MINUTE_MS,
+                .on_news = news_tell },
     .devices = { .open_groups = (const char *const[]){ NULL },
                  .devices_max = DEVICES_MAX,
                  .keep_strangers_ms = 14 * DAY_MS,
@@ -52,6 +57,15 @@ static const struct setting retention_table[] = {
     { "devices", &setting_duration, offsetof(struct config, devices.keep_strangers_ms),
       "how long a device that is known only by its events is kept after the last", .min = MINUTE_MS,
       .max = DURATION_MS_MAX },
+    { 0 },
+};
+
+static const struct setting alertmanager_table[] = {
+    { "notify", &config_notify, offsetof(struct outside_settings, notify),
+      "who hears of these alerts" },
+    { "resolve_timeout", &setting_duration, offsetof(struct outside_settings, timeout_ms),
+      "an alert without an end is resolved if it is not sent again for this long", .min = 1,
+      .max = 30 * DAY_MS },
     { 0 },
 };
 
@@ -107,6 +121,8 @@ const struct setting config_table[] = {
     { "sigma", &config_sigma, offsetof(struct config, alerts.rules), "Sigma rules to load" },
     { "devices", &setting_section, offsetof(struct config, devices),
       "which devices are watched, and where they may enrol", .members = config_device_table },
+    { "alertmanager", &setting_section, offsetof(struct config, alerts.outside),
+      "alerts that come by Alertmanager's API", .members = alertmanager_table },
     { "flows", &setting_named, 0, "what orders go through", .members = config_flow_table,
       .add = config_add_flow },
     { "orders", &setting_section, 0, "what all flows share", .members = orders_table },
@@ -193,7 +209,7 @@ static bool read_text(struct config *config, struct bytes text, const char *path
     struct config_reading reading = { config, &scratch, path, arena_text(&config->arena, folder),
                                       error };
     struct config_value root = { &reading, tree, .name = "", .line = tree->line };
-    return setting_read_table(config_table, &root, config);
+    return setting_read_table(config_table, &root, config) && config_check_recourses(&root);
 }
 
 struct config *config_parse(struct bytes text, const char *path, GError **error)

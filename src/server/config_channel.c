@@ -15,6 +15,7 @@ static const struct channel channel_default = {
     .by = (const char *const[]){ "device.id", NULL },
     .wait_ms = 30 * SECOND_MS,
     .every_ms = 5 * MINUTE_MS,
+    .fallback.after_ms = 5 * MINUTE_MS,
 };
 
 static const struct setting digest_table[] = {
@@ -47,6 +48,12 @@ const struct setting config_channel_table[] = {
       .members = config_rate_table },
     { "digest", &setting_section, offsetof(struct channel_entry, channel),
       "how alerts are gathered into notifications", .members = digest_table },
+    { "fallback", &config_fallback, offsetof(struct channel_entry, channel.fallback),
+      "where notifications go that this channel fails to take", .members = config_fallback_table },
+    { "escalate", &setting_section, offsetof(struct channel_entry, channel.escalation),
+      "who is told of alerts that nobody acknowledges", .members = config_escalate_table },
+    { "resolutions", &setting_boolean, offsetof(struct channel_entry, channel.hears_resolutions),
+      "whether it is also told when alerts are resolved" },
     { 0 },
 };
 
@@ -93,6 +100,9 @@ bool config_add_channel(const struct config_value *value)
     if (!setting_read_table(config_channel_table, value, entry) || !check_one_kind(value))
         return false;
     suit_queue_to_kind(value, entry->endpoint.kind, &entry->queue);
+    entry->channel.resolves_whole = entry->endpoint.kind->has_incidents;
+    if (!config_value_member(value, "resolutions").node)
+        entry->channel.hears_resolutions = entry->endpoint.kind->has_incidents;
 
     char *queue_name = (char *)channel_queue_name(&config->arena, entry->channel.name);
     g_hash_table_insert(config->tasks.queues, queue_name, &entry->queue);

@@ -47,6 +47,16 @@ bool config_add_schedule(const struct config_value *value);
 extern const struct setting config_channel_table[];
 bool config_add_channel(const struct config_value *value);
 
+/* Each describes a struct recourse. */
+extern const struct setting config_fallback_table[];
+extern const struct setting config_escalate_table[];
+
+/* A mapping by config_fallback_table, or just the name of a channel. */
+extern const struct setting_type config_fallback;
+
+/* Once all channels have been read, since one may name a later one. */
+bool config_check_recourses(const struct config_value *root);
+
 extern const struct setting config_decoder_table[];
 bool config_add_decoder(const struct config_value *value);
 

@@ -2,6 +2,8 @@
 
 #include "base/json_write.h"
 #include "base/log.h"
+#include "base/text.h"
+#include "server/lookup.h"
 #include "server/query.h"
 #include "server/server.h"
 
@@ -24,6 +26,19 @@ static bool read_number(struct call *call, const char *name, guint64 max, guint6
 {
     const char *text = query_get(call, name);
     return !text || g_ascii_string_to_unsigned(text, 10, 1, max, number, NULL);
+}
+
+bool listing_choose(struct call *call, struct filter *filter, const char *const *choices)
+{
+    const char *asked = query_get(call, filter->column);
+    unsigned index = 0;
+    if (asked && !text_choose(asked, choices, &index)) {
+        g_autofree char *list = g_strjoinv(", ", (char **)choices);
+        return answer_problem(&call->answer, &problem_invalid_field,
+                              "Parameter '%s' must be one of %s.", filter->column, list);
+    }
+    filter->value = asked ? choices[index] : NULL;
+    return true;
 }
 
 bool listing_read_limit(struct call *call, size_t *limit)
@@ -79,12 +94,18 @@ const char *listing_next(struct arena *arena, const struct page *page)
     return page->is_cut ? arena_printf(arena, "%" G_GINT64_FORMAT, page->next_from) : NULL;
 }
 
-static void write_page(GString *out, const struct listing *listing, const struct page *page)
+static void write_page(struct rows *rows, void *context, GString *out)
 {
+    const struct listing *listing = &((struct reading *)context)->listing;
+    const struct page *page = &((struct reading *)context)->page;
     json_begin_object(out, NULL);
     json_begin_array(out, listing->member);
-    for (guint i = 0; i < page->rows->len; i++)
-        listing->write(page->rows->pdata[i], out);
+    for (guint i = 0; i < page->rows->len; i++) {
+        if (listing->write_joined)
+            listing->write_joined(rows, page->rows->pdata[i], out);
+        else
+            listing->write(page->rows->pdata[i], out);
+    }
     json_end_array(out);
     if (page->is_cut)
         json_put_text(out, "next", listing_next(page->arena, page));
@@ -118,11 +139,11 @@ static void read_page(void *context)
     struct reading *reading = context;
     struct call *call = reading->call;
     g_autoptr(GError) error = NULL;
-    if (!fill_page(call->server->reader_store, reading->scan, &reading->page, &error)) {
+    struct store *store = call->server->reader_store;
+    if (!fill_page(store, reading->scan, &reading->page, &error) ||
+        (!reading->listing.take &&
+         !lookup_write(store, write_page, reading, answer_begin(&call->answer, STATUS_OK), &error)))
         listing_refuse(call, error);
-    } else if (!reading->listing.take) {
-        write_page(answer_begin(&call->answer, STATUS_OK), &reading->listing, &reading->page);
-    }
 }
 
 static void finish(void *context)

@@ -19,10 +19,17 @@ struct listing {
     const char *member;
     void (*write)(const void *row, GString *out);
 
+    /* In place of `write`, for one that looks at other rows, as a lookup_writer does. */
+    void (*write_joined)(struct rows *rows, const void *row, GString *out);
+
     /* If it is set, this gets the page instead, on the loop, and must end the call. Without a
      * `member`, the page is as long as it may be, unless the query has a limit. */
     void (*take)(struct call *call, const struct page *page);
 };
+
+/* Gives the filter the value of the query's parameter of the same name, which may be any of
+ * `choices` in any case. False, with the refusal in the call's answer, if it is something else. */
+bool listing_choose(struct call *call, struct filter *filter, const char *const *choices);
 
 /* Ends the call, at once or later. */
 void listing_start(struct call *call, const struct listing *listing);

@@ -4,6 +4,8 @@
 #include "alerts/feature.h"
 #include "devices/collection.h"
 #include "devices/policy_requests.h"
+#include "notify/feature.h"
+#include "notify/silence_requests.h"
 #include "orders/audit.h"
 #include "orders/requests.h"
 #include "tasks/lock_requests.h"
@@ -26,6 +28,8 @@ static const struct {
     { &devices_feature, offsetof(struct config, devices) },
     { &policies_feature },
     { &collections_feature },
+    { &silences_feature, offsetof(struct config, alerts) },
+    { &notify_feature, offsetof(struct config, alerts) },
 };
 
 void schema_init(struct schema *schema)

@@ -53,6 +53,8 @@ static void apply_closing(struct batch *batch, void *command)
     if (batch->is_draining || queue->settings->has_handler)
         dismiss_workers(batch, &queue->polls);
     flow_watch(batch, queue);
+    if (*queue->name == QUEUE_INTERNAL_MARK)
+        tasks_of(batch)->settings->on_own_queue(batch, queue->name);
     queue_save(batch, queue);
 }
 

@@ -241,40 +241,15 @@ static void await_retry(struct batch *batch, struct task *task, int64_t due_ms)
     queue_touch(batch, queue_of(entry));
 }
 
-/* Tells a queue's settings of a task that has failed for good. */
-struct failure {
-    struct command command;
-    int64_t task_number;
-    const struct queue_settings *settings;
-};
-
-static void fetch_failure(struct batch *batch, void *command)
-{
-    task_payload(batch, ((struct failure *)command)->task_number);
-}
-
-static void apply_failure(struct batch *batch, void *command)
-{
-    const struct failure *failure = command;
-    failure->settings->on_failure(batch, task_payload(batch, failure->task_number));
-}
-
-static const struct command_type failure_command = { fetch_failure, apply_failure };
-
 static void tell_of_failure(struct batch *batch, const struct task *task, const char *error,
                             const struct queue_settings *settings)
 {
-    if (settings->notify) {
-        struct queue_trouble trouble = { task->queue, settings->notify, task->id,
-                                         error ? error : "The worker gave no cause." };
-        tasks_of(batch)->settings->on_trouble(batch, &trouble);
-    }
-    if (settings->on_failure) {
-        struct failure *failure =
-            batch_follow(batch, &failure_command, (unsigned)task->row.shard, sizeof *failure);
-        failure->task_number = task->row.number;
-        failure->settings = settings;
-    }
+    if (!settings->notify)
+        return;
+
+    struct queue_trouble trouble = { task->queue, settings->notify, task->id,
+                                     error ? error : "The worker gave no cause." };
+    tasks_of(batch)->settings->on_trouble(batch, &trouble);
 }
 
 static bool has_retry_left(const struct task *task, const struct retry_policy *policy,
@@ -338,6 +313,14 @@ void task_cancel(struct batch *batch, const struct task *task)
         stop_run(batch, task);
     else
         retire(batch, changed);
+}
+
+void task_give_up(struct batch *batch, const struct task *task)
+{
+    g_assert(task->status == TASK_PENDING);
+    struct task *changed = rows_change(&batch->rows, task);
+    set_status(batch, changed, TASK_FAILED);
+    retire(batch, changed);
 }
 
 void task_revive(struct batch *batch, const struct task *task)

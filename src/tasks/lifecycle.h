@@ -2,7 +2,8 @@
  * in step.
  *
  *   PENDING ─start→ RUNNING ─end_attempt→ SUCCESS, FAILED, RETRY_NOT_NEEDED, or PENDING again
- *   PENDING, RUNNING ─cancel→ CANCELLED          FAILED, RETRY_NOT_NEEDED ─revive→ PENDING */
+ *   PENDING, RUNNING ─cancel→ CANCELLED          FAILED, RETRY_NOT_NEEDED ─revive→ PENDING
+ *   PENDING ─give_up→ FAILED */
 #pragma once
 
 #include "tasks/attempt.h"
@@ -26,6 +27,9 @@ void task_end_attempt(struct batch *batch, const struct task *task, const struct
 /* For a task that has not ended, or that holds others back. One that runs keeps its key and its
  * slot while its lease lasts. */
 void task_cancel(struct batch *batch, const struct task *task);
+
+/* Fails a pending task, though it has retries left. */
+void task_give_up(struct batch *batch, const struct task *task);
 
 /* Gives a task that has failed all its retries again. */
 void task_revive(struct batch *batch, const struct task *task);

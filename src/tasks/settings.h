@@ -50,7 +50,6 @@ struct queue_settings {
     bool is_payload_the_body;
     bool shares_waits;       /* a wait that the handler asks for holds back every task */
     bool retries_rejections; /* no answer of the handler ends a task for good */
-    void (*on_failure)(struct batch *batch, const char *payload); /* a task failed for good */
 };
 
 /* Those of a queue that the configuration does not name. */
@@ -71,6 +70,9 @@ struct task_settings {
     int64_t backlog_max; /* tasks that have not ended, in all queues together */
     int64_t queues_max;
     void (*on_trouble)(struct batch *batch, const struct queue_trouble *trouble);
+
+    /* One of the server's own queues has changed in this batch, and has been dispatched. */
+    void (*on_own_queue)(struct batch *batch, const char *queue);
 };
 
 /* Never NULL. */

@@ -3,9 +3,9 @@
 #include <glib.h>
 
 const char *const scope_names[SCOPE_COUNT + 1] = {
-    [SCOPE_ADMIN] = "admin", [SCOPE_READ] = "read",     [SCOPE_SUBMIT] = "submit",
-    [SCOPE_WORK] = "work",   [SCOPE_INGEST] = "ingest", [SCOPE_ORDERS] = "orders",
-    [SCOPE_ENROL] = "enrol",
+    [SCOPE_ADMIN] = "admin", [SCOPE_READ] = "read",       [SCOPE_SUBMIT] = "submit",
+    [SCOPE_WORK] = "work",   [SCOPE_INGEST] = "ingest",   [SCOPE_ORDERS] = "orders",
+    [SCOPE_ENROL] = "enrol", [SCOPE_RESPOND] = "respond",
 };
 
 scope_set scope_named(const char *name)

@@ -11,6 +11,7 @@ enum scope {
     SCOPE_INGEST,
     SCOPE_ORDERS,
     SCOPE_ENROL,
+    SCOPE_RESPOND,
     SCOPE_COUNT,
 
     /* A route can ask for these, but no token has them. */

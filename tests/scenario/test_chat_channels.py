@@ -5,9 +5,12 @@ from urllib.parse import parse_qs
 
 import pytest
 
+from scripts.detent import wait_for
 from tests.scenario.harness.channels import HOSTILE, NO_LIMIT, Oncall
 from tests.scenario.harness.clock import to_ms
+from tests.scenario.harness.events import await_alerts
 from tests.scenario.harness.receiver import HANG_UP, Answer, Receiver
+from tests.scenario.harness.server import Server
 from tests.scenario.harness.services import (
     SECRET, SERVICES, TOKEN, DingTalk, Feishu, PagerDuty, Service, Slack, Telegram, WeCom, in_json)
 
@@ -45,7 +48,8 @@ def test_a_long_notification_drops_whole_alerts_and_counts_them(
     heading, *alerts, footer = text.split("\n\n")
     assert heading.endswith("[MEDIUM] 150 alerts for gate: smoke")
     assert alerts and all(re.search(r"…\nAlert [0-9a-f-]+$", alert) for alert in alerts)
-    assert footer.startswith(f"{150 - len(alerts)} more alerts are not shown.")
+    assert footer.startswith("In all: 150 MEDIUM smoke\nMost: 150 from gate\n"
+                             f"{150 - len(alerts)} more alerts are not shown.")
     assert [attempt["outcome"] for attempt in oncall.await_attempts(1)] == ["SUCCESS"]
 
 
@@ -122,9 +126,9 @@ def test_what_waited_out_a_throttle_arrives(oncall: Oncall, receiver: Receiver) 
 def test_the_default_rate_keeps_within_the_limit(oncall: Oncall, receiver: Receiver) -> None:
     feishu = Feishu(receiver)
     oncall.start("feishu", feishu.settings())
-    for device in "abcdef":
+    for count, device in enumerate("abcdef", 1):
         oncall.alert("rises", device=device)
-    feishu.await_texts(6)
+        feishu.await_texts(count)
     assert feishu.throttled_count == 0
 
 
@@ -134,13 +138,15 @@ def test_a_rate_above_the_limit_is_throttled_until_a_reload(
     oncall.start("wecom", wecom.settings(), rate=NO_LIMIT)
     for device in range(25):
         oncall.alert("rises", device=str(device))
+        wecom.await_texts(min(device + 1, 20))
     assert "throttled for 1m" in oncall.await_health("throttled")["error"]
     assert (len(wecom.texts), wecom.throttled_count) == (20, 1)
 
     wecom.limits = []
     oncall.server.request("POST", "/v1/reload").expect(200)
     assert oncall.state()["health"] != "throttled"
-    wecom.await_texts(24)
+    wait_for("those that waited", lambda: sum(
+        text.count("\nAlert ") for text in wecom.texts) >= 24)
 
 
 def test_feishu_may_call_a_throttle_a_bad_request(oncall: Oncall, receiver: Receiver) -> None:
@@ -186,3 +192,17 @@ def test_pagerduty_gets_one_dedup_key_for_each_notification(
     lost, repeat, other = (call.json for call in receiver.calls)
     assert lost == repeat and other["dedup_key"] != lost["dedup_key"]
     assert (lost["payload"]["source"], lost["payload"]["severity"]) == ("gate", "warning")
+
+
+def test_a_pagerduty_incident_is_resolved_with_the_last_of_its_alerts(
+        oncall: Oncall, server: Server, receiver: Receiver) -> None:
+    pagerduty = PagerDuty(receiver)
+    oncall.start("pagerduty", pagerduty.settings(), wait="300ms")
+    oncall.alert("rises", "spreads")
+    pagerduty.await_texts(1)
+    for alert in await_alerts(server, 2):
+        assert len(receiver.calls) == 1
+        server.request("POST", f"/v1/alerts/{alert['id']}/resolve").expect(200)
+    assert pagerduty.await_texts(2)[1] == f"resolve {receiver.calls[0].json['dedup_key']}"
+    assert receiver.calls[1].received_ms >= to_ms(
+        server.request("GET", f"/v1/alerts/{alert['id']}").expect(200)["resolved"]["at"])

@@ -19,6 +19,8 @@ REQUESTS: dict[str, list[tuple[str, str, object]]] = {
              ("GET", "/v1/schedules/x/ticks", None), ("GET", "/v1/devices", None),
              ("GET", "/v1/device-groups", None), ("GET", "/v1/policies/x", None),
              ("GET", "/v1/events", None), ("GET", "/v1/alerts/x/events", None),
+             ("GET", "/v1/alerts/x", None), ("GET", "/v1/silences", None),
+             ("GET", "/v1/notifications", None),
              ("POST", "/v1/cron/preview", {"cron": "@daily"})],
     "submit": [("POST", "/v1/queues/QUEUE/tasks", {}), ("DELETE", "/v1/queues/QUEUE/tasks/x", None),
                ("POST", "/v1/queues/QUEUE/tasks/x/retry", None),
@@ -30,7 +32,7 @@ REQUESTS: dict[str, list[tuple[str, str, object]]] = {
              ("POST", "/v1/locks/QUEUE:x/acquire", {"ttl": "1s"}),
              ("POST", "/v1/locks/QUEUE:x/renew", {"token": "a", "ttl": "1s"}),
              ("POST", "/v1/locks/QUEUE:x/release", {"token": "a"})],
-    "ingest": [("POST", "/v1/events", {"message": "hello"})],
+    "ingest": [("POST", "/v1/events", {"message": "hello"}), ("POST", "/api/v2/alerts", [])],
     "orders": [("PUT", "/v1/quotas/x", {"capacity": 0}), ("GET", "/v1/quotas/x", None),
                ("GET", "/v1/quotas", None), ("POST", "/v1/orders", {"user": "a", "expert": "x"}),
                ("GET", "/v1/orders", None), ("GET", "/v1/orders/x", None),
@@ -40,6 +42,9 @@ REQUESTS: dict[str, list[tuple[str, str, object]]] = {
                ("POST", "/v1/orders/x/read", {"actor": "a", "seq": 1}),
                ("POST", "/v1/orders/x/ticket", None), ("POST", "/v1/actor-tokens", {"actor": "a"})],
     "enrol": [("POST", "/v1/devices/x/enrol", None)],
+    "respond": [("POST", "/v1/alerts/x/acknowledge", None), ("POST", "/v1/alerts/x/resolve", None),
+                ("POST", "/v1/silences", {"match": {"rule": "x"}, "duration": "1s"}),
+                ("DELETE", "/v1/silences/x", None), ("POST", "/v1/notifications/x/resend", None)],
     "admin": [("POST", "/v1/queues/QUEUE/pause", None), ("POST", "/v1/queues/QUEUE/resume", None),
               ("POST", "/v1/reload", None), ("GET", "/v1/tokens", None),
               ("POST", "/v1/tokens", {"name": "child", "scopes": ["read"]}),
@@ -94,8 +99,9 @@ def test_a_limited_token_reaches_its_own_queues_alone(server: Server) -> None:
     foreign_id = Queue(server, "pay").post({}).expect(201)["id"]
     for method, path, body in sum(REQUESTS.values(), []):
         own = token.request(method, path.replace("QUEUE", "mail"), body)
-        if "QUEUE" in path or f"{method} {path}" in ("GET /v1/queues", "POST /v1/events",
-                                                     "POST /v1/cron/preview"):
+        if "QUEUE" in path or f"{method} {path}" in (
+                "GET /v1/queues", "POST /v1/events", "POST /v1/cron/preview",
+                "POST /api/v2/alerts"):
             assert own.status in LET_IN, (method, path, own.body)
         else:
             own.expect_problem(403, "FORBIDDEN")

@@ -1,9 +1,9 @@
 /* The module of alerts: senders post events with an Idempotency-Key, and repeat them when in doubt.
- * Each event counts once, and each alert is in exactly one notification of each of its channels. */
+ * Each event counts once. */
 #include "alerts/alert.h"
 #include "alerts/ingest.h"
 #include "base/timestamp.h"
-#include "handler.h"
+#include "exchange.h"
 #include "module.h"
 #include "node.h"
 
@@ -11,26 +11,16 @@ enum {
     EVENTS_MAX = 8, /* of one post */
     DEVICE_COUNT = 3,
     THRESHOLD = 3,
-    CHANNEL_COUNT = 2,
 };
 
 /* An event's kind is the name of the rule that it matches. No burst is long enough to close. */
 static const char *const kinds[] = { "single", "urgent", "burst" };
-static const char rules[] =
-    "builtin_rules: false\n"
-    "rules:\n"
-    "  single: {match: {kind: single}}\n"
-    "  urgent: {match: {kind: urgent}, severity: critical, notify: pager}\n"
-    "  burst: {match: {kind: burst}, threshold: {count: 3, within: 1d, by: device.id}}\n";
-
-struct channel_record {
-    const char *name;
-    struct handler handler;
-    GHashTable *bodies;    /* by the notification's id */
-    GHashTable *delivered; /* a set of those ids */
-    GHashTable *alerts;    /* alert's id -> notification's id */
-    int64_t alert_count;   /* also of those that were cut from a list */
-};
+static const char rules[] = "builtin_rules: false\n"
+                            "rules:\n"
+                            "  single: {match: {kind: single}, notify: [ops, pager]}\n"
+                            "  urgent: {match: {kind: urgent}, severity: critical, notify: pager}\n"
+                            "  burst: {match: {kind: burst}, notify: [ops, pager],\n"
+                            "          threshold: {count: 3, within: 1d, by: device.id}}\n";
 
 struct alerts_state {
     struct world *world;
@@ -40,7 +30,6 @@ struct alerts_state {
     int64_t event_count;
     GHashTable *lone_events; /* a set of the messages of those that are an alert each */
     GHashTable *bursts;      /* device -> how many events */
-    struct channel_record channels[CHANNEL_COUNT];
 };
 
 struct post {
@@ -124,51 +113,6 @@ static void act(void *actor)
     world_after(world, draw(world, 0, alerts->pause_ms_max), act, alerts);
 }
 
-static void see_notification(const struct flight *flight)
-{
-    struct channel_record *channel = flight->handler->owner;
-    const char *id = view_text(flight->body, "id");
-    const char *body = flight->run->body->str;
-    const char *first_body = g_hash_table_lookup(channel->bodies, id);
-    EXPECT(flight->world,
-           g_str_equal(flight->run->delivery_id.text, id) &&
-               (!first_body || g_str_equal(first_body, body)),
-           "a notification is the same on every attempt", "%s differs", id);
-    if (first_body) {
-        REACHED("alerts: a notification was sent again");
-        return;
-    }
-    g_hash_table_insert(channel->bodies, (char *)id, (char *)body);
-    channel->alert_count += view_integer(flight->body, "count");
-    REACHED_IF(view_integer(flight->body, "count") > 1, "alerts: a digest held several");
-
-    for (const struct json *alert = view_first(flight->body, "alerts"); alert;
-         alert = alert->next) {
-        const char *alert_id = view_text(alert, "id");
-        const char *earlier = g_hash_table_lookup(channel->alerts, alert_id);
-        EXPECT(flight->world, !earlier, "an alert is in one notification of a channel",
-               "%s is in %s and in %s", alert_id, earlier, id);
-        g_hash_table_insert(channel->alerts, (char *)alert_id, (char *)id);
-    }
-}
-
-static void see_delivery(const struct flight *flight)
-{
-    struct channel_record *channel = flight->handler->owner;
-    if (flight->verdict.outcome == OUTCOME_SUCCESS)
-        g_hash_table_add(channel->delivered, (char *)view_text(flight->body, "id"));
-}
-
-static void start_channel(struct world *world, struct channel_record *channel, const char *name)
-{
-    channel->name = name;
-    channel->handler = (struct handler){ channel, see_notification, see_delivery };
-    channel->bodies = world_new_index(world);
-    channel->delivered = world_new_index(world);
-    channel->alerts = world_new_index(world);
-    handler_register(world, arena_printf(&world->arena, "@%s", name), &channel->handler);
-}
-
 static void *start(struct world *world)
 {
     struct alerts_state *alerts = WORLD_NEW(world, struct alerts_state);
@@ -178,24 +122,13 @@ static void *start(struct world *world)
     alerts->pause_ms_max = draw_scale(world, SECOND_MS, 16 * SECOND_MS);
     alerts->lone_events = world_new_index(world);
     alerts->bursts = world_new_index(world);
-    start_channel(world, &alerts->channels[0], TROUBLE_CHANNEL);
-    start_channel(world, &alerts->channels[1], "pager");
     world_after(world, 0, act, alerts);
     return alerts;
 }
 
-static void draft(void *state, struct config_draft *file)
+static void draft(G_GNUC_UNUSED void *state, struct config_draft *file)
 {
-    const struct alerts_state *alerts = state;
-    g_string_append_printf(file->rest, "%schannels:\n", rules);
-    for (size_t i = 0; i < CHANNEL_COUNT; i++) {
-        int64_t wait_ms = draw_scale(alerts->world, 0, 5 * SECOND_MS);
-        int64_t every_ms = draw(alerts->world, 0, 15 * SECOND_MS);
-        g_string_append_printf(file->rest,
-                               "  %s:\n    webhook: {url: 'http://localhost'}\n    timeout: 2s\n"
-                               "    digest: {wait: %" PRId64 "ms, every: %" PRId64 "ms}\n",
-                               alerts->channels[i].name, wait_ms, every_ms);
-    }
+    g_string_append(file->rest, rules);
 }
 
 static void write_alert(const void *row, GString *out)
@@ -236,37 +169,6 @@ static void check_events(struct alerts_state *alerts, const GPtrArray *list)
            "%u alerts are missing", missing_count);
 }
 
-static bool is_meant_for(const struct json *alert, const struct channel_record *channel)
-{
-    bool is_for_trouble = g_str_equal(channel->name, TROUBLE_CHANNEL);
-    if (!json_member(json_member(alert, "event"), "kind"))
-        return is_for_trouble;
-    return !is_for_trouble || !view_is(alert, "rule", "urgent");
-}
-
-static void check_channel(struct world *world, const struct channel_record *channel,
-                          const GPtrArray *list)
-{
-    int64_t meant_count = 0;
-    for (guint i = 0; i < list->len; i++)
-        meant_count += is_meant_for(list->pdata[i], channel);
-    while (channel->alert_count < meant_count ||
-           g_hash_table_size(channel->delivered) < g_hash_table_size(channel->bodies))
-        world_linger(world, "every alert to be delivered");
-
-    /* A long digest counts alerts that it does not list. */
-    guint listed_count = 0;
-    for (guint i = 0; i < list->len; i++)
-        listed_count += is_meant_for(list->pdata[i], channel) &&
-                        g_hash_table_contains(channel->alerts, view_text(list->pdata[i], "id"));
-    EXPECT(world,
-           channel->alert_count == meant_count &&
-               listed_count == g_hash_table_size(channel->alerts),
-           "an alert is in one notification of a channel",
-           "%s was told of %" PRId64 ", and %" PRId64 " are its own", channel->name,
-           channel->alert_count, meant_count);
-}
-
 static void finish(void *state)
 {
     struct alerts_state *alerts = state;
@@ -274,8 +176,6 @@ static void finish(void *state)
     g_autoptr(GPtrArray) list =
         node_list_json(alerts->world->node, (struct scan){ &alert_table }, write_alert, &scratch);
     check_events(alerts, list);
-    for (size_t i = 0; i < CHANNEL_COUNT; i++)
-        check_channel(alerts->world, &alerts->channels[i], list);
 }
 
 const struct module alerts_module = { start, draft, .finish = finish };

@@ -3,8 +3,8 @@
 #include "module.h"
 
 /* They finish in this order, so one may go on making work for those after it. */
-static const struct module *const modules[] = { &tasks_module, &schedules_module, &locks_module,
-                                                &orders_module, &alerts_module };
+static const struct module *const modules[] = { &tasks_module,  &schedules_module, &locks_module,
+                                                &orders_module, &alerts_module,    &notify_module };
 
 struct cast {
     struct world *world;

@@ -31,6 +31,7 @@ extern const struct module schedules_module;
 extern const struct module locks_module;
 extern const struct module orders_module;
 extern const struct module alerts_module;
+extern const struct module notify_module;
 
-/* The channel that alerts_module keeps for the queues of other modules to notify. */
+/* The channel that notify_module keeps for the queues of other modules to notify. */
 #define TROUBLE_CHANNEL "ops"

@@ -57,18 +57,17 @@ static void test_no_password_leaves_this_machine_in_the_clear(void)
     assert_refused("smtp: {url: 'smtp://h', starttls: false, " LOGIN "}", ".smtp.starttls: *clear");
 }
 
-/* The times of the first calls for a storm of notifications, each of which succeeds at once. */
+/* The times of the first calls when a critical alert follows on each, and each succeeds at once. */
 static void time_calls(const char *channel, int64_t *times_ms, size_t count)
 {
     g_autofree char *config = g_strdup_printf(
-        "rules: {r: {match: {message: m}}}\nchannels: {c: {%s, digest: {wait: 0s}}}", channel);
+        "rules: {r: {match: {message: m}, severity: critical}}\nchannels: {c: {%s}}", channel);
     g_autoptr(rig_t) rig = rig_new(config);
-    g_autoptr(GString) events = g_string_new(NULL);
-    for (size_t i = 0; i < count; i++)
-        g_string_append_printf(events, "{\"message\": \"m\", \"device.id\": \"%zu\"}\n", i);
-    rig_post_events(rig, "storm", events->str);
-
     for (size_t i = 0; i < count; i++) {
+        const char *event =
+            arena_printf(&rig->arena, "{\"message\": \"m\", \"device.id\": \"%zu\"}", i);
+        rig_post_events(rig, event, event);
+
         struct run *run = NULL;
         while (!(run = rig_take_run(rig)))
             rig_wait(rig, 100, 100);

@@ -1,6 +1,5 @@
 /* From events to notifications, over spans of time that only a turned clock can show. */
-#include "base/duration.h"
-#include "rig.h"
+#include "notify_rig.h"
 
 static const char config[] = "builtin_rules: false\n"
                              "rules:\n"
@@ -9,59 +8,38 @@ static const char config[] = "builtin_rules: false\n"
                              "          threshold: {count: 3, within: 1m, by: [device.id]}}\n"
                              "channels: {oncall: {webhook: {url: 'http://127.0.0.1:1/'}}}\n";
 
-static void post(struct rig *rig, const char *message, int count)
-{
-    g_autoptr(GString) lines = g_string_new(NULL);
-    for (int i = 0; i < count; i++)
-        g_string_append_printf(lines, "{\"message\":\"%s\"}\n", message);
-    g_autofree char *key = g_uuid_string_random();
-    g_assert_cmpint(rig_post_events(rig, key, lines->str).status, ==, STATUS_ACCEPTED);
-}
-
-/* The body of the notification that has gone out, or NULL. */
-static const struct json *receive(struct rig *rig, enum outcome outcome)
-{
-    struct run *run = rig_take_run(rig);
-    if (!run)
-        return NULL;
-
-    struct bytes body = arena_bytes(&rig->arena, pack_result(run->body));
-    rig_end_run(rig, run, outcome);
-    return json_parse(&rig->arena, body, JSON_DEPTH_MAX, NULL);
-}
-
 static void check_arrives_after(struct rig *rig, int64_t wait_ms, int64_t count)
 {
     rig_wait(rig, wait_ms - 1, 10 * SECOND_MS);
-    g_assert_null(receive(rig, OUTCOME_SUCCESS));
+    g_assert_null(notify_accept(rig));
     rig_wait(rig, 1, 0);
-    g_assert_cmpint(rig_integer(rig, receive(rig, OUTCOME_SUCCESS), "count"), ==, count);
+    g_assert_cmpint(rig_integer(rig, notify_accept(rig), "count"), ==, count);
 }
 
 static void test_waits_and_then_sends_once_for_each_interval(void)
 {
     g_autoptr(rig_t) rig = rig_new(config);
-    post(rig, "each", 2);
+    notify_post(rig, "each", 1, 2);
     check_arrives_after(rig, 30 * SECOND_MS, 2);
 
-    post(rig, "each", 3);
+    notify_post(rig, "each", 1, 3);
     rig_restart(rig);
     check_arrives_after(rig, 5 * MINUTE_MS, 3);
 
     rig_wait(rig, 10 * MINUTE_MS, MINUTE_MS);
-    post(rig, "each", 1);
+    notify_post(rig, "each", 1, 1);
     check_arrives_after(rig, 30 * SECOND_MS, 1);
 }
 
 static void test_sends_the_count_that_an_alert_has_reached(void)
 {
     g_autoptr(rig_t) rig = rig_new(config);
-    post(rig, "three", 3);
+    notify_post(rig, "three", 1, 3);
     rig_wait(rig, 20 * SECOND_MS, 0);
-    post(rig, "three", 4);
+    notify_post(rig, "three", 1, 4);
     rig_wait(rig, 10 * SECOND_MS, 0);
 
-    const struct json *notification = receive(rig, OUTCOME_SUCCESS);
+    const struct json *notification = notify_accept(rig);
     g_assert_cmpint(rig_integer(rig, notification, "count"), ==, 1);
     g_assert_cmpint(rig_integer(rig, notification, "alerts/0/count"), ==, 7);
 }
@@ -74,7 +52,7 @@ static const struct json *receive_successor(struct rig *rig, const struct json *
     while (g_str_equal(rig_text(rig, latest, "id"), rig_text(rig, first, "id"))) {
         g_assert_cmpint(rig->now.wall_ms - start_ms, <, 2 * DAY_MS);
         rig_wait(rig, HOUR_MS, HOUR_MS);
-        latest = receive(rig, OUTCOME_ERROR);
+        latest = notify_answer(rig, (struct verdict){ OUTCOME_ERROR });
     }
     g_assert_cmpint(rig->now.wall_ms - start_ms, >=, DAY_MS);
     return latest;
@@ -83,10 +61,10 @@ static const struct json *receive_successor(struct rig *rig, const struct json *
 static void test_gives_an_undelivered_notification_to_the_next_digest(void)
 {
     g_autoptr(rig_t) rig = rig_new(config);
-    post(rig, "each", 150);
+    notify_post(rig, "each", 1, 150);
     rig_wait(rig, 30 * SECOND_MS, 0);
 
-    const struct json *first = receive(rig, OUTCOME_REJECTED);
+    const struct json *first = notify_answer(rig, (struct verdict){ OUTCOME_REJECTED });
     const struct json *latest = receive_successor(rig, first);
     g_assert_cmpint(rig_integer(rig, latest, "count"), ==, 150);
     g_assert_cmpstr(rig_text(rig, latest, "alerts"), ==, rig_text(rig, first, "alerts"));
@@ -102,7 +80,7 @@ static void test_keeps_the_alert_of_a_deeply_nested_event(void)
     g_assert_cmpint(rig_post_events(rig, "key", event).status, ==, STATUS_ACCEPTED);
     rig_wait(rig, 30 * SECOND_MS, 0);
 
-    const struct json *first = receive(rig, OUTCOME_ERROR);
+    const struct json *first = notify_answer(rig, (struct verdict){ OUTCOME_ERROR });
     g_assert_nonnull(first);
     g_assert_cmpint(rig_integer(rig, receive_successor(rig, first), "count"), ==, 1);
 }
@@ -110,10 +88,10 @@ static void test_keeps_the_alert_of_a_deeply_nested_event(void)
 static void test_leaves_no_row_in_the_end(void)
 {
     g_autoptr(rig_t) rig = rig_new(config);
-    post(rig, "three", 4);
-    post(rig, "each", 300);
+    notify_post(rig, "three", 1, 4);
+    notify_post(rig, "each", 1, 300);
     rig_wait(rig, 30 * SECOND_MS, 0);
-    g_assert_cmpint(rig_integer(rig, receive(rig, OUTCOME_SUCCESS), "count"), ==, 301);
+    g_assert_cmpint(rig_integer(rig, notify_accept(rig), "count"), ==, 301);
 
     rig_wait(rig, 31 * DAY_MS, DAY_MS);
     for (guint i = 0; i < rig->schema.tables->len; i++) {

@@ -44,6 +44,34 @@ static void test_tells_the_worst_first_and_repeats_once(void)
                     "2 more alerts are not shown. To see all: detent alert list");
 }
 
+static void test_sums_up_what_it_leaves_out_and_says_why_it_comes(void)
+{
+    SCOPED_ARENA(arena);
+    struct notice merged = make(
+        &arena,
+        "{'kind': 'escalated', 'merged': true, 'count': 900, 'first_seen': '2030-01-31T23:59:00Z',"
+        " 'summary': [{'rule': 'fire', 'severity': 'high', 'count': 1},"
+        "             {'rule': 'smoke', 'severity': 'low', 'count': 899}],"
+        " 'top_sources': [{'source': '@all', 'count': 700}],"
+        " 'alerts': [{'rule': 'fire', 'severity': 'high', 'status': 'open'}]}",
+        roomy);
+    g_assert_cmpstr(merged.text, ==,
+                    "[HIGH] 900 unacknowledged alerts: fire, smoke\n"
+                    "Several digests were merged, since the channel had fallen behind.\n\n"
+                    "HIGH fire\n1 event\n\n"
+                    "In all: 1 HIGH fire, 899 LOW smoke\n"
+                    "Most: 700 from [@]all\n"
+                    "899 more alerts are not shown. To see all: detent alert list");
+
+    struct notice resolved = make(&arena,
+                                  "{'kind': 'resolved', 'fallback_for': 'chat', 'alerts': ["
+                                  "{'rule': 'fire', 'resolved': {'by': '@ada'}}]}",
+                                  roomy);
+    g_assert_cmpstr(resolved.text, ==,
+                    "[RESOLVED] 1 alert: fire\nThis was meant for channel chat, which failed.\n\n"
+                    "MEDIUM fire\n1 event\nResolved by [@]ada");
+}
+
 static void test_copes_with_members_that_are_new_missing_or_odd(void)
 {
     SCOPED_ARENA(arena);
@@ -125,5 +153,7 @@ int main(int argc, char **argv)
                     test_breaks_up_links_and_mentions_but_not_addresses);
     g_test_add_func("/notice/cuts-between-characters-and-escapes",
                     test_cuts_between_characters_and_escapes);
+    g_test_add_func("/notice/sums-up-what-it-leaves-out-and-says-why-it-comes",
+                    test_sums_up_what_it_leaves_out_and_says_why_it_comes);
     return g_test_run();
 }

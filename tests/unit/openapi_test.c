@@ -5,10 +5,10 @@
 #include "server/routes.h"
 
 static const char *const scope_words[] = {
-    [SCOPE_ADMIN] = "admin",   [SCOPE_READ] = "read",     [SCOPE_SUBMIT] = "submit",
-    [SCOPE_WORK] = "work",     [SCOPE_INGEST] = "ingest", [SCOPE_ORDERS] = "orders",
-    [SCOPE_ANY] = "any",       [SCOPE_NONE] = "none",     [SCOPE_ENROL] = "enrol",
-    [SCOPE_DEVICE] = "device",
+    [SCOPE_ADMIN] = "admin",   [SCOPE_READ] = "read",       [SCOPE_SUBMIT] = "submit",
+    [SCOPE_WORK] = "work",     [SCOPE_INGEST] = "ingest",   [SCOPE_ORDERS] = "orders",
+    [SCOPE_ANY] = "any",       [SCOPE_NONE] = "none",       [SCOPE_ENROL] = "enrol",
+    [SCOPE_DEVICE] = "device", [SCOPE_RESPOND] = "respond",
 };
 
 static gint compare_texts(gconstpointer a, gconstpointer b)

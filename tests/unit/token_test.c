@@ -40,7 +40,8 @@ static void test_reading_and_changing_need_different_scopes(void)
 
 static void check_limit(const struct route *route)
 {
-    static const char *const heedful[] = { "/v1/queues", "/v1/cron/preview", "/v1/status", NULL };
+    static const char *const heedful[] = { "/v1/queues", "/v1/cron/preview", "/v1/status",
+                                           "/api/v2/alerts", NULL };
     bool is_heedful = route->scope == SCOPE_ANY ||
                       (route->methods == METHOD_POST && g_str_equal(route->path, "/v1/events")) ||
                       g_strv_contains(heedful, route->path) ||

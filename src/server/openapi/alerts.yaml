@@ -6,17 +6,42 @@ components:
 
     Alert:
       type: object
-      required: [id, rule, severity, group, count, first_seen, last_seen, created_at, event]
+      required: [id, rule, severity, status, group, count, first_seen, last_seen, created_at, event]
       properties:
         id: {type: string}
         rule: {type: string}
-        severity: {type: string, enum: [informational, low, medium, high, critical]}
+        severity: &severity {type: string, enum: [informational, low, medium, high, critical]}
+        status: &status {type: string, enum: [open, acknowledged, resolved]}
         group: {type: object, description: The values of the rule's `by` fields.}
         count: &count {$ref: '#/components/schemas/Count'}
         first_seen: &time {$ref: '#/components/schemas/Time'}
         last_seen: *time
         created_at: *time
         event: {$ref: '#/components/schemas/Event', description: The one that opened the alert.}
+        acknowledged: &remark {$ref: '#/components/schemas/Remark'}
+        resolved: *remark
+        channels:
+          description: What became of it. Only the answers to a `GET` have this.
+          type: array
+          items: {$ref: '#/components/schemas/Fate'}
+
+    Remark:
+      type: object
+      required: [at, by]
+      properties: {at: *time, by: &text {type: string}, comment: *text}
+
+    Fate:
+      description: After one that has `failed` comes another, for where the alert went on.
+      type: object
+      required: [channel, kind, status]
+      properties:
+        channel: *text
+        kind: {$ref: '#/components/schemas/NotificationKind'}
+        fallback_for: *text
+        status: {type: string, enum: [waiting, silenced, sending, delivered, failed]}
+        due_at: *time
+        silence: *text
+        notification: *text
 
 paths:
   /v1/events:
@@ -117,7 +142,12 @@ paths:
       summary: List alerts, the newest first
       tags: [Alerts]
       security: [token: [read]]
-      parameters: [$ref: '#/components/parameters/limit', $ref: '#/components/parameters/before']
+      parameters:
+        - {name: status, in: query, schema: *status}
+        - {name: rule, in: query, schema: *text}
+        - {name: severity, in: query, schema: *severity}
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/before'
       responses:
         200:
           description: One page.
@@ -129,4 +159,77 @@ paths:
                 properties:
                   alerts: {type: array, items: {$ref: '#/components/schemas/Alert'}}
                   next: {$ref: '#/components/schemas/Next'}
+        default: *problem
+
+  /v1/alerts/{id}:
+    parameters: &id [$ref: '#/components/parameters/id']
+    get:
+      operationId: getAlert
+      summary: Show an alert, and what became of it
+      tags: [Alerts]
+      security: [token: [read]]
+      responses:
+        200: &alert
+          description: The alert.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Alert'}}}
+        404: &notFound {$ref: '#/components/responses/NotFound'}
+        default: *problem
+
+  /v1/alerts/{id}/acknowledge:
+    parameters: *id
+    post:
+      operationId: acknowledgeAlert
+      summary: Acknowledge an alert, so that it does not escalate
+      tags: [Alerts]
+      security: [token: [respond]]
+      requestBody: &response
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                by: {type: string, description: The token's name by default.}
+                comment: *text
+      responses:
+        200: *alert
+        404: *notFound
+        409: {$ref: '#/components/responses/Conflict'}
+        default: *problem
+
+  /v1/alerts/{id}/resolve:
+    parameters: *id
+    post:
+      operationId: resolveAlert
+      summary: Close an alert, so that further events open a new one
+      tags: [Alerts]
+      security: [token: [respond]]
+      requestBody: *response
+      responses: {200: *alert, 404: *notFound, default: *problem}
+
+  /api/v2/alerts:
+    post:
+      operationId: postAlertmanagerAlerts
+      summary: Send alerts as to an Alertmanager
+      tags: [Alerts]
+      security: [token: [ingest]]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: array
+              maxItems: 10000
+              items:
+                type: object
+                required: [labels]
+                properties:
+                  labels: &pairs {type: object, additionalProperties: *text}
+                  annotations: *pairs
+                  startsAt: {type: string, format: date-time}
+                  endsAt: {type: string, format: date-time}
+                  generatorURL: *text
+      responses:
+        200:
+          description: They are durable.
+          content: {application/json: {schema: {type: object, properties: {}}}}
         default: *problem

@@ -1,6 +1,6 @@
 components:
   schemas:
-    Scope: {type: string, enum: [admin, read, submit, work, ingest, orders, enrol]}
+    Scope: {type: string, enum: [admin, read, submit, work, ingest, orders, enrol, respond]}
 
     Token:
       description: The admin token has only `name` and `scopes`.

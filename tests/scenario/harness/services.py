@@ -283,6 +283,8 @@ class PagerDuty(Service):
         return None
 
     def text_of(self, body: Json) -> str:
+        if body["event_action"] == "resolve":
+            return f"resolve {body['dedup_key']}"
         payload = body["payload"]
         assert body["event_action"] == "trigger" and 0 < len(body["dedup_key"]) <= 255
         assert 0 < len(payload["summary"]) <= 1024 and payload["source"]
