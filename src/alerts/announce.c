@@ -1,10 +1,28 @@
 #include "alerts/announce.h"
 
 #include "alerts/feature.h"
+#include "alerts/hits.h"
+#include "model/uid.h"
 
 void announce(struct batch *batch, struct alert *alert, enum news news, struct bytes channels)
 {
     alerts_of(batch)->settings->on_news(batch, alert, news, channels);
+}
+
+const struct alert *announce_opening(struct batch *batch, struct alert draft,
+                                     const char *const *notify)
+{
+    const struct alert_settings *settings = alerts_of(batch)->settings;
+    draft.row = (struct row){ rows_new_number(&batch->rows), draft.row.shard,
+                              batch->now_ms + settings->keep_alerts_ms };
+    draft.created_ms = batch->now_ms;
+    draft.nonce = uid_new_nonce(&batch->rng);
+    struct alert *alert = rows_insert(&batch->rows, &alert_table, &draft);
+
+    g_autoptr(GString) channels = g_string_new(NULL);
+    hits_pack_channels(channels, notify, settings->channels);
+    announce(batch, alert, NEWS_OPENED, pack_result(channels));
+    return alert;
 }
 
 void announce_status(struct batch *batch, const struct alert *alert, enum alert_status status,

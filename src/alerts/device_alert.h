@@ -3,4 +3,4 @@
 
 #include "devices/settings.h"
 
-void device_alert_raise(struct batch *batch, const struct device_news *news);
+int64_t device_alert_raise(struct batch *batch, const struct device_news *news);

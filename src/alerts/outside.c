@@ -2,7 +2,6 @@
 
 #include "alerts/announce.h"
 #include "alerts/feature.h"
-#include "alerts/hits.h"
 #include "alerts/ingest.h"
 #include "base/duration.h"
 
@@ -86,21 +85,14 @@ static int64_t open_alert(struct batch *batch, const struct sent_report *sent)
     const struct outside_report *report = &sent->report;
     int64_t first_ms = MIN(report->starts_ms ? report->starts_ms : INT64_MAX, sent->received_ms);
     struct alert draft = {
-        .row = { rows_new_number(&batch->rows), sent->command.shard,
-                 batch->now_ms + settings->keep_alerts_ms },
+        .row.shard = sent->command.shard,
         .rule = report->rule,
         .severity = report->severity,
         .group_fields = report->labels,
         .seen = { first_ms, sent->received_ms, 1 },
-        .created_ms = batch->now_ms,
-        .nonce = uid_new_nonce(&batch->rng),
         .event = report->event,
     };
-    g_autoptr(GString) channels = g_string_new(NULL);
-    hits_pack_channels(channels, settings->outside.notify, settings->channels);
-    announce(batch, rows_insert(&batch->rows, &alert_table, &draft), NEWS_OPENED,
-             pack_result(channels));
-    return draft.row.number;
+    return announce_opening(batch, draft, settings->outside.notify)->row.number;
 }
 
 static const struct firing *find_firing(struct batch *batch, const struct sent_report *sent)

@@ -18,6 +18,7 @@ static const struct column columns[] = {
     { "device_group", COLUMN_TEXT, offsetof(struct device, group) },
     COLUMN(struct device, zone, COLUMN_TEXT),
     COLUMN(struct device, status, COLUMN_CHOICE, .choices = device_status_names),
+    COLUMN(struct device, alert, COLUMN_INTEGER),
     COLUMN(struct device, is_stranger, COLUMN_INTEGER),
     COLUMN(struct device, created_ms, COLUMN_TIME),
     COLUMN(struct device, enrolled_ms, COLUMN_TIME),

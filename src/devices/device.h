@@ -42,6 +42,7 @@ struct device {
     const char *group;
     const char *zone; /* may be NULL */
     enum device_status status;
+    int64_t alert;       /* the row of the one that says it is silent, or 0 */
     int64_t is_stranger; /* nothing but its events has told of it */
     int64_t created_ms;
     int64_t enrolled_ms;     /* 0 without a token, as the next is then NULL */

@@ -40,8 +40,8 @@ void patrol_set_status(struct batch *batch, const struct device *device, enum de
     const struct registry *registry = registry_of(batch);
     struct device_news news = { device, &group_find(&registry->groups, device->group)->settings,
                                 device_last_seen_ms(batch, device) };
-    if (news.settings->silence_ms > 0)
-        registry->settings->on_news(batch, &news);
+    int64_t alert = registry->settings->on_news(batch, &news);
+    ((struct device *)rows_change(&batch->rows, device))->alert = alert;
 }
 
 static bool is_overdue(const struct groups *groups, const struct member *member, int64_t now_ms)

@@ -11,5 +11,5 @@ void patrol_begin(struct batch *batch, struct ward *ward);
  * whole limit again, unless that is so long that the gap hardly matters. */
 void patrol_excuse(struct batch *batch, int64_t gap_ms);
 
-/* Stores the change, and announces it if the device's group is watched. */
+/* Stores the change, and announces it. */
 void patrol_set_status(struct batch *batch, const struct device *device, enum device_status status);

@@ -18,7 +18,7 @@ struct group_settings {
     const char *const *notify; /* names of channels, then NULL; NULL itself for every channel */
 };
 
-/* Something that a person should hear of: a watched device has fallen silent, or has returned. */
+/* A watched device has fallen silent, or one that was silent has returned. */
 struct device_news {
     const struct device *device; /* its status says which */
     const struct group_settings *settings;
@@ -30,5 +30,7 @@ struct device_settings {
     const char *const *open_groups; /* those that an enrolling device may choose, then NULL */
     int64_t devices_max;
     int64_t keep_strangers_ms; /* after they were last heard */
-    void (*on_news)(struct batch *batch, const struct device_news *news);
+
+    /* Gives what is to be the device's `alert`. */
+    int64_t (*on_news)(struct batch *batch, const struct device_news *news);
 };

@@ -101,11 +101,15 @@ struct event silence_view_alert(struct arena *arena, const char *alert)
         return (struct event){ 0 };
 
     struct event view = {
-        .fields = ARENA_NEW(arena, struct event_field, 2 + 2 * group->count + event->count),
+        .fields = ARENA_NEW(arena, struct event_field, 3 + 2 * group->count + event->count),
     };
     add_field(arena, &view, "rule", json_find(root, "rule"));
     add_field(arena, &view, "severity", json_find(root, "severity"));
     add_members(arena, &view, "group.", group);
+
+    /* An alert about a device has the server's own event. Otherwise the event says more: its
+     * address, where the group has only a prefix. */
+    add_field(arena, &view, "device.id", json_find(group, "device.id"));
     add_members(arena, &view, NULL, event);
     add_members(arena, &view, NULL, group);
     return view;

@@ -162,3 +162,27 @@ def test_silences_are_made_once_for_a_key_and_have_a_bound(server: Server) -> No
     server.request("POST", "/v1/silences", body).expect_problem(429, "TOO_MANY_SILENCES")
     server.request("DELETE", f"/v1/silences/{first['id']}").expect(200)
     server.request("POST", "/v1/silences", body).expect(201)
+
+
+def test_a_silence_for_a_device_catches_its_falling_silent(
+        server: Server, receiver: Receiver, shell: Shell) -> None:
+    server.start(devices={"watch": {"default": {"silence": "1s"}}},
+                 channels={"oncall": channel(receiver)})
+    shell.output("silence add --match device.id=fw-1 --duration 1h")
+    post_events(server, [alarm("hi", "fw-1"), alarm("hi", "fw-2")]).expect(202)
+    alerts = {alert["group"]["device.id"]: alert for alert in await_alerts(server, 2)}
+    await_fates(server, alerts["fw-2"], "delivered")
+    await_fates(server, alerts["fw-1"], "silenced")
+
+
+@pytest.mark.parametrize("is_watched", [True, False])
+def test_a_devices_return_leaves_no_alert_open(server: Server, is_watched: bool) -> None:
+    server.start(devices={"watch": {"default": {"silence": "1s"}}})
+    post_events(server, alarm("hi")).expect(202)
+    assert await_alerts(server, 1)[0]["status"] == "open"
+
+    server.configure(devices={"watch": {"default": {"silence": "1h"}} if is_watched else {}})
+    server.crash_and_restart()
+    post_events(server, alarm("hi")).expect(202)
+    wait_for("its resolution", lambda: list_alerts(server)[-1]["status"] == "resolved")
+    assert [alert["status"] for alert in list_alerts(server)] == ["resolved"] * (1 + is_watched)

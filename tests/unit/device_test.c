@@ -172,14 +172,14 @@ static void test_a_failing_store_doubles_no_alert(void)
 {
     for (int i = 0; i < 8; i++) {
         g_autoptr(rig_t) rig = rig_new("devices: {watch: {default: {silence: 1s}}}");
-        beat(rig, 2);
+        beat(rig, 4); /* each alert is one commit */
         rig->store.aim = AIM_COMMITS;
         rig->store.fail_from = rig->store.operation_count + i / 2;
         rig->store.fail_count = 1;
         rig->store.do_failures_land = i % 2;
         rig_wait(rig, 10 * SECOND_MS, 0);
         g_assert_cmpint(engine_status(rig->engine).failure_count, ==, 1);
-        g_assert_cmpint(count_silences(rig), ==, 2);
+        g_assert_cmpint(count_silences(rig), ==, 4);
     }
 }
 
