@@ -33,10 +33,6 @@ endforeach()
 if(KAFKA_FOUND)
     add_executable(kafka_cluster scenario/harness/kafka_cluster.c)
     target_link_libraries(kafka_cluster PRIVATE PkgConfig::LIBRARIES PkgConfig::KAFKA)
-
-    # So that the compiler and the linter also see what a build without librdkafka would use.
-    add_library(kafka_absent OBJECT ${CMAKE_SOURCE_DIR}/src/delivery/kafka_absent.c)
-    target_link_libraries(kafka_absent PRIVATE detent_core)
 endif()
 
 # What stands in for an optional library is compiled, and so linted, even where the library is there.

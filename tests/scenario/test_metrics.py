@@ -4,6 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
+from scripts.redis import Redis
 from tests.scenario.harness.server import Server
 from tests.scenario.harness.tasks import Queue
 from tests.scenario.harness.tools import find_tool
@@ -44,7 +45,9 @@ def test_the_metrics_follow_the_work(server: Server, jobs: Queue) -> None:
     assert server.metric("detent_batch_requests_sum") >= 7
 
 
-def test_the_manual_lists_the_metrics_that_there_are(server: Server, jobs: Queue) -> None:
+def test_the_manual_lists_the_metrics_that_there_are(
+        server: Server, jobs: Queue, redis: Redis) -> None:
+    server.configure(redis=f"redis://127.0.0.1:{redis.port}")
     served = re.findall(r"^# TYPE (\w+)", do_some_work(server, jobs), re.MULTILINE)
     listed = re.findall(r"^\| `(detent_\w+)`", (DOCS / "metrics.md").read_text(), re.MULTILINE)
     assert sorted(listed) == sorted(served)
