@@ -74,7 +74,7 @@ int64_t device_alert_raise(struct batch *batch, const struct device_news *news)
 {
     const struct device *device = news->device;
     if (device->status == DEVICE_SILENT)
-        return open_alert(batch, news, "device-silent", SEVERITY_HIGH)->row.number;
+        return open_alert(batch, news, DEVICE_SILENT_RULE, SEVERITY_HIGH)->row.number;
 
     static const struct command_type type = { fetch_resolving, apply_resolving };
     struct resolving *resolving =

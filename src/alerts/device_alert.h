@@ -3,4 +3,6 @@
 
 #include "devices/settings.h"
 
+#define DEVICE_SILENT_RULE "device-silent"
+
 int64_t device_alert_raise(struct batch *batch, const struct device_news *news);

@@ -6,6 +6,7 @@
 #include "notify/outlet.h"
 #include "notify/quiet_digest.h"
 #include "notify/silence_copies.h"
+#include "notify/standing.h"
 
 /* A resolution follows whatever was told, and the alerts of a handover are no longer told apart. */
 static bool is_news_of_one_alert(const struct digest_entry *entry)
@@ -22,6 +23,8 @@ bool collect_silence(struct batch *batch, struct digest_entry *entry)
         return false;
 
     outlet_ensure(batch, entry->course.channel)->silenced_count += !entry->silence;
+    if (g_strcmp0(entry->silence, silence) != 0)
+        standing_note(batch, (unsigned)entry->row.shard, silence, entry->body);
     entry->silence = arena_text(&batch->arena, silence);
     digest_entry_retire(batch, entry);
     return true;

@@ -1,6 +1,7 @@
 #include "notify/silence_copies.h"
 
 #include "notify/silence_match.h"
+#include "notify/standing.h"
 
 struct copy_row {
     struct row row;
@@ -31,12 +32,14 @@ struct copy {
     struct silence_match *match; /* made when first needed, since few shards have a channel */
     int64_t starts_ms;
     int64_t ends_ms;
+    GArray *held; /* of int64_t: the rows of the standing alerts that it holds back; may be NULL */
 };
 
 static void copy_free(void *data)
 {
     struct copy *copy = data;
     g_clear_pointer(&copy->match, silence_match_free);
+    g_clear_pointer(&copy->held, g_array_unref);
     g_ref_string_release(copy->conditions);
     g_free(copy);
 }
@@ -49,6 +52,9 @@ GPtrArray *silence_copies_new(void)
 static void drop(struct batch *batch, GPtrArray *copies, guint index)
 {
     const struct copy *copy = copies->pdata[index];
+    for (guint i = 0; copy->held && i < copy->held->len; i++)
+        standing_release(batch,
+                         &(struct row){ g_array_index(copy->held, int64_t, i), copy->row.shard });
     reminders_cancel(&silences_of(batch)->reminders, &copy->row);
     rows_delete_number(&batch->rows, &silence_copy_table, copy->row.number);
     g_ptr_array_remove_index(copies, index);
@@ -100,6 +106,22 @@ const char *silence_copies_match(struct batch *batch, unsigned shard, const char
             return copy->id.text;
     }
     return NULL;
+}
+
+bool silence_copies_hold(struct batch *batch, const char *silence, const struct row *standing)
+{
+    const GPtrArray *copies = silences_of(batch)->copies[standing->shard];
+    for (guint i = 0; i < copies->len; i++) {
+        struct copy *copy = copies->pdata[i];
+        if (!g_str_equal(copy->id.text, silence))
+            continue;
+
+        if (!copy->held)
+            copy->held = g_array_new(false, false, sizeof(int64_t));
+        g_array_append_val(copy->held, standing->number);
+        return true;
+    }
+    return false;
 }
 
 struct sent_copy {

@@ -15,6 +15,9 @@ void silence_copies_drop(struct batch *batch, const struct silence *silence);
  * next command. */
 const char *silence_copies_match(struct batch *batch, unsigned shard, const char *alert);
 
+/* Has the row released when the silence ends. False if it has ended already. */
+bool silence_copies_hold(struct batch *batch, const char *silence, const struct row *standing);
+
 /* For a shard's place in struct silences. */
 GPtrArray *silence_copies_new(void);
 void silence_copies_load(struct batch *batch, const void *row);

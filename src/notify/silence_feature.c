@@ -2,6 +2,7 @@
 #include "notify/silence_control.h"
 #include "notify/silence_copies.h"
 #include "notify/silence_requests.h"
+#include "notify/standing.h"
 
 struct silences *silences_of(const struct batch *batch)
 {
@@ -35,8 +36,10 @@ static void load(struct batch *batch, const struct table *table, const void *row
 {
     if (table == &silence_table)
         silence_load(batch, row);
-    else
+    else if (table == &silence_copy_table)
         silence_copies_load(batch, row);
+    else
+        standing_load(batch, row);
 }
 
 static void forget(void *state, shard_set shards)
@@ -57,9 +60,11 @@ static void configure(struct batch *batch, const void *settings)
 }
 
 const struct feature silences_feature = {
-    .tables = (const struct table *const[]){ &silence_table, &silence_copy_table, NULL },
+    .tables =
+        (const struct table *const[]){ &silence_table, &silence_copy_table, &standing_table, NULL },
     .messages = (const struct message_type *const[]){ &silence_copy_message, &silence_drop_message,
-                                                      &roll_call_message, &present_message, NULL },
+                                                      &roll_call_message, &present_message,
+                                                      &standing_message, NULL },
     .state_new = state_new,
     .state_free = state_free,
     .load = load,

@@ -167,6 +167,29 @@ def test_many_fall_silent_in_one_notification_and_return_after_a_crash(
         ("device-returned", "host-0"), ("device-returned", "host-1")]
 
 
+@pytest.mark.parametrize("crashes", [False, True])
+def test_a_device_that_is_still_away_after_its_maintenance_is_told_of(
+        server: Server, receiver: Receiver, crashes: bool) -> None:
+    sections = {"channels": {"oncall": channel(receiver, wait="10ms")}}
+    server.start(devices={"watch": {"default": {"silence": "1s"}}}, **sections)
+    maintenance = {"match": {"device.id": "fw-*"}, "duration": "1h"}
+    silence = server.request("POST", "/v1/silences", maintenance).expect(201)
+    post_events(server, [alarm("hi", "fw-away"), alarm("hi", "fw-back")]).expect(202)
+    await_alerts(server, 2)
+    server.configure(devices={"watch": {"default": {"silence": "1h"}}}, **sections)
+    server.request("POST", "/v1/reload").expect(200)
+    post_events(server, [alarm("hi", "fw-back")]).expect(202)
+    await_alerts(server, 3)
+    if crashes:
+        server.crash_and_restart()
+    assert receiver.calls == []
+
+    server.request("DELETE", f"/v1/silences/{silence['id']}").expect(200)
+    (notification,) = await_notifications(receiver, 1)
+    assert [alert["group"] for alert in notification["alerts"]] == [{"device.id": "fw-away"}]
+    wait_for("its row to go", lambda: server.count_rows("standing_alerts") == 0)
+
+
 def test_a_full_disk_is_not_taken_for_the_silence_of_devices(
         server: Server, small_disk: SmallDisk) -> None:
     server.start(devices={"watch": {"default": {"silence": "2s"}}}, limits={"disk_reserve": "8MiB"})
