@@ -18,7 +18,7 @@ enum {
     ORDER_VERSION_MAX = 1000,
 
     ORDER_BIDS_MAX = 1000,  /* experts that wait to take one open order */
-    ORDER_WATCHES_MAX = 32, /* of one order */
+    ORDER_WATCHES_MAX = 32, /* of one order, by one actor */
 
     CHAT_TEXT_BYTES_MAX = 8 * KIB,
     CHAT_MESSAGES_MAX = 100000, /* of one order */

@@ -62,6 +62,15 @@ size_t waiting_count(GHashTable *lines, const char *id)
     return line ? line->length : 0;
 }
 
+size_t waiting_count_by_actor(GHashTable *lines, const char *id, const char *actor)
+{
+    const GQueue *line = g_hash_table_lookup(lines, id);
+    size_t count = 0;
+    for (const GList *place = line ? line->head : NULL; place; place = place->next)
+        count += g_strcmp0(((const struct order_request *)place->data)->actor, actor) == 0;
+    return count;
+}
+
 void waiting_end_all(struct batch *batch, GHashTable *lines)
 {
     GHashTableIter each;

@@ -17,6 +17,7 @@ void waiting_leave(GHashTable *lines, struct order_request *ask);
 struct order_request *waiting_first(GHashTable *lines, const char *id);
 
 size_t waiting_count(GHashTable *lines, const char *id);
+size_t waiting_count_by_actor(GHashTable *lines, const char *id, const char *actor);
 
 /* Makes every timer due. */
 void waiting_end_all(struct batch *batch, GHashTable *lines);

@@ -139,9 +139,9 @@ static void apply_watch(struct batch *batch, void *command)
         batch_refuse(batch, request, &problem_invalid_field,
                      "'Last-Event-ID' or 'after' is past the order's last event, %" PRId64 ".",
                      last_position(dossier.order));
-    else if (waiting_count(watches, watch->ask.id) >= ORDER_WATCHES_MAX)
-        batch_refuse(batch, request, &problem_too_many, "The order has %d streams already.",
-                     ORDER_WATCHES_MAX);
+    else if (waiting_count_by_actor(watches, watch->ask.id, watch->ask.actor) >= ORDER_WATCHES_MAX)
+        batch_refuse(batch, request, &problem_too_many,
+                     "You have %d streams of this order already.", ORDER_WATCHES_MAX);
     else if (should_wait(batch, watch, dossier.order))
         waiting_join(batch, watches, &watch->ask, &wait_timer, watch->wait_ms);
     else

@@ -25,7 +25,7 @@ static void post_message(struct call *call)
     struct chat_request *post = ARENA_NEW(&call->arena, struct chat_request, 1);
     if (call_admit_new_work(call) && fields_read_body(call, fields, post) &&
         api_settle_actor(call, "actor", &post->ask.actor, true) &&
-        api_read_idempotency(call, post->ask.actor, &post->idempotency))
+        api_read_idempotency(call, &post->idempotency))
         api_submit_for_order(call, &post->ask, &chat_post_command);
     else
         call_finish(call);

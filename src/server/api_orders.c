@@ -22,11 +22,16 @@ bool api_settle_actor(struct call *call, const char *field, const char **actor, 
            answer_problem(&call->answer, &problem_invalid_field, "Field '%s' is missing.", field);
 }
 
-bool api_read_idempotency(struct call *call, const char *actor, struct idempotency *idempotency)
+bool api_read_idempotency(struct call *call, struct idempotency *idempotency)
 {
-    idempotency->fingerprint =
-        idempotency_fingerprint(call->body) ^ idempotency_fingerprint(bytes_of(actor));
-    return call_read_idempotency_key(call, &idempotency->key);
+    idempotency->fingerprint = idempotency_fingerprint(call->body);
+    if (!call_read_idempotency_key(call, &idempotency->key))
+        return false;
+
+    /* Neither a name nor a key has a control character, so a line feed keeps the two apart. */
+    if (call->actor && idempotency->key)
+        idempotency->key = arena_printf(&call->arena, "%s\n%s", call->actor, idempotency->key);
+    return true;
 }
 
 bool api_read_count(struct call *call, const char *what, const char *text, int64_t *count)
@@ -99,7 +104,7 @@ static void create_order(struct call *call)
     booking->flow = ORDER_FLOW_DEFAULT;
     if (call_admit_new_work(call) && fields_read_body(call, booking_fields, booking) &&
         check_parties(call, claim) && settle_flow(call, booking) &&
-        api_read_idempotency(call, claim->user, &claim->idempotency))
+        api_read_idempotency(call, &claim->idempotency))
         submit_claim(call, claim);
     else
         call_finish(call);

@@ -9,8 +9,8 @@
 /* An actor's token speaks for that actor alone, who is also meant if the body names nobody. */
 bool api_settle_actor(struct call *call, const char *field, const char **actor, bool is_required);
 
-/* Two actors' tokens can send the same key and body, so the fingerprint includes the actor. */
-bool api_read_idempotency(struct call *call, const char *actor, struct idempotency *idempotency);
+/* An actor's tokens have keys of their own, so that no browser can use up another's. */
+bool api_read_idempotency(struct call *call, struct idempotency *idempotency);
 
 /* Reads a query parameter or a header that is a count. `text` may be NULL to keep the default. */
 bool api_read_count(struct call *call, const char *what, const char *text, int64_t *count);

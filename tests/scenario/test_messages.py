@@ -2,7 +2,7 @@
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from http.client import HTTPResponse
 
 import pytest
@@ -178,11 +178,25 @@ def test_only_the_admin_scope_makes_an_admin(order: Order) -> None:
     assert order.post("cancel", None).expect(200)["history"][-1]["by"] == "admin"
 
 
-def test_two_actors_do_not_share_a_key(shared_server: Server) -> None:
-    statuses = [shared_server.request("POST", "/v1/orders", {},
-                                      bearer(actor_token(shared_server, name))
-                                      | {"Idempotency-Key": "1"}).status for name in ("ada", "eve")]
-    assert statuses == [201, 422]
+def test_two_actors_do_not_share_a_key(order: Order) -> None:
+    server = order.server
+    actors = [bearer(actor_token(server, name)) | {"Idempotency-Key": "1"}
+              for name in ("ada", order.get()["expert"])]
+    for path, body in ("/v1/orders", {}), (f"{order.path}/messages", {"text": "hi"}):
+        answers = [server.request("POST", path, body, actor).expect(201) for actor in actors * 2]
+        assert answers[0] != answers[1] and answers[:2] == answers[2:]
+
+
+def test_one_partys_streams_do_not_shut_the_other_out(server: Server) -> None:
+    order = own_order(server)
+    ada, grace = (bearer(actor_token(server, name)) for name in ("ada", "grace"))
+    with ExitStack() as streams:
+        for _ in range(32):
+            streams.enter_context(Stream(order, "?after=1", ada))
+        wait_for("a refusal", lambda: server.request(
+            "HEAD", f"{order.path}/stream", None, ada).status == 429)
+        with Stream(order, "", grace) as stream:
+            assert stream.take(1)[0].data["state"] == "CREATED"
 
 
 def test_a_ticket_opens_one_stream_and_nothing_else(order: Order) -> None:
