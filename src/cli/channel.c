@@ -9,6 +9,7 @@ static const struct item channel_columns[] = {
     { "kind", "kind" },
     { "health", "health" },
     { "waiting", "waiting", FORM_NUMBER },
+    { "in digests", "in_digests", FORM_NUMBER },
     { "last sent", "last_sent_at", FORM_TIME },
     { "error", "error", FORM_PROSE },
     { 0 },

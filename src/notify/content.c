@@ -2,7 +2,6 @@
 
 #include "base/json_write.h"
 #include "base/text.h"
-#include "base/timestamp.h"
 
 enum {
     SOURCE_BYTES_MAX = 255
@@ -24,7 +23,6 @@ struct tally {
 void content_init(struct content *content)
 {
     *content = (struct content){
-        .first_ms = INT64_MAX,
         .sources = g_hash_table_new(g_str_hash, g_str_equal),
         .listed = g_array_new(false, false, sizeof(struct listed_alert)),
     };
@@ -103,11 +101,10 @@ static void widen_span(struct content *content, const struct json *object)
 {
     const char *first = string_in(object, "first_seen");
     const char *last = string_in(object, "last_seen");
-    int64_t time_ms = 0;
-    if (first && timestamp_parse(first, NULL, &time_ms))
-        content->first_ms = MIN(content->first_ms, time_ms);
-    if (last && timestamp_parse(last, NULL, &time_ms))
-        content->last_ms = MAX(content->last_ms, time_ms);
+    if (first && (!content->first_seen || strcmp(first, content->first_seen) < 0))
+        content->first_seen = first;
+    if (g_strcmp0(last, content->last_seen) > 0)
+        content->last_seen = last;
 }
 
 static void add_group(struct content *content, const char *group_fields)
@@ -218,8 +215,8 @@ GString *content_to_json(const struct content *content)
     if (content->resolves)
         json_put_text(out, "resolves", content->resolves);
     json_put_integer(out, "count", content->count);
-    json_put_time(out, "first_seen", content->first_ms);
-    json_put_time(out, "last_seen", content->last_ms);
+    json_put_text(out, "first_seen", content->first_seen);
+    json_put_text(out, "last_seen", content->last_seen);
 
     json_begin_array(out, "summary");
     for (size_t i = G_N_ELEMENTS(content->rules); i-- > 0;)

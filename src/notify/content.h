@@ -17,9 +17,9 @@ struct content {
     int64_t count;
     const char *group_fields; /* NULL while it is empty; {} for several groups */
     bool is_merged;
-    const char *resolves; /* the id of a notification whose alerts are all resolved; or NULL */
-    int64_t first_ms;
-    int64_t last_ms;
+    const char *resolves;   /* the id of a notification whose alerts are all resolved; or NULL */
+    const char *first_seen; /* as the API writes times, which then sort as text */
+    const char *last_seen;
     GHashTable *rules[SEVERITY_CRITICAL + 1]; /* counts, by name */
     GHashTable *sources;                      /* counts, by address or device */
     GArray *listed;

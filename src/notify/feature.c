@@ -20,6 +20,12 @@ int64_t notify_expiry_ms(const struct batch *batch)
     return batch->now_ms + notify_of(batch)->settings->keep_alerts_ms;
 }
 
+int64_t notify_waiting_count(const struct batch *batch, const char *channel)
+{
+    const struct outlet *outlet = g_hash_table_lookup(notify_of(batch)->outlets, channel);
+    return outlet ? outlet->waiting_count : 0;
+}
+
 static void *state_new(const void *settings)
 {
     struct notify *notify = g_new0(struct notify, 1);

@@ -30,5 +30,8 @@ const struct channel *notify_channel(const struct batch *batch, const char *name
 /* Until when to keep what tells of an alert's fate, once it is settled. That outlasts the alert. */
 int64_t notify_expiry_ms(const struct batch *batch);
 
+/* How many alerts wait in the channel's digests. */
+int64_t notify_waiting_count(const struct batch *batch, const char *channel);
+
 /* Appends Prometheus text. */
 void notify_write_metrics(const struct batch *batch, GString *out);

@@ -55,7 +55,7 @@ struct outlet {
 };
 
 struct outlet *outlet_ensure(const struct batch *batch, const char *channel);
-void outlet_free(void *outlet);
+void outlet_free(void *data); /* as a GDestroyNotify */
 
 void outlet_add_notification(const struct batch *batch, const struct notification *notification);
 

@@ -2,6 +2,7 @@
 #include "alerts/channel_queue.h"
 #include "base/container.h"
 #include "base/json_write.h"
+#include "notify/feature.h"
 #include "server/api.h"
 #include "server/fields.h"
 #include "server/runner.h"
@@ -61,6 +62,7 @@ static void put_channel(GString *out, struct batch *batch, const struct config *
     json_put_text(out, "health", health_of(batch, queue));
     json_put_integer(out, "waiting",
                      queue ? queue->counts[TASK_PENDING] + queue->counts[TASK_RUNNING] : 0);
+    json_put_integer(out, "in_digests", notify_waiting_count(batch, name));
     if (rate->max > 0)
         put_rate(out, rate);
     if (queue)

@@ -51,7 +51,7 @@ def test_the_resends_of_prometheus_are_one_alert(server: Server, tmp_path: Path)
     server.start()
     rule = {"alert": "Always", "expr": "vector(1)", "labels": {"severity": "page"}}
     (tmp_path / "rules.yaml").write_text(json.dumps({"groups": [{"name": "g", "rules": [rule]}]}))
-    target = {"static_configs": [{"targets": ["%s:%d" % server.address]}], **authorization(server)}
+    target = authorization(server) | {"static_configs": [{"targets": ["%s:%d" % server.address]}]}
     (tmp_path / "prometheus.yml").write_text(json.dumps({
         "global": {"evaluation_interval": "1s"}, "rule_files": ["rules.yaml"],
         "alerting": {"alertmanagers": [target]}}))

@@ -41,8 +41,9 @@ def test_a_webhooks_trial_is_shaped_as_a_notification(oncall: Oncall, receiver: 
 def test_the_list_shows_kind_and_health_but_no_secret(
         oncall: Oncall, shell: Shell, receiver: Receiver) -> None:
     oncall.start("slack", Slack(receiver).settings())
-    assert shell.table("channel list") == [{"CHANNEL": "oncall", "KIND": "slack", "HEALTH": "ok",
-                                            "WAITING": "0", "LAST SENT": "-", "ERROR": "-"}]
+    assert shell.table("channel list") == [{
+        "CHANNEL": "oncall", "KIND": "slack", "HEALTH": "ok", "IN DIGESTS": "0",
+        "WAITING": "0", "LAST SENT": "-", "ERROR": "-"}]
     oncall.alert("rises")
     oncall.await_attempts(1)
     receiver.script = [Answer(429, {"Retry-After": "3600"}, TOKEN.encode())]

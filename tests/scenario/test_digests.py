@@ -98,7 +98,8 @@ def test_an_open_digest_survives_a_crash(server: Server, receiver: Receiver) -> 
     server.start(rules=ALARMS, channels={"oncall": channel(receiver, wait="2s")})
     before_ms = now_ms()
     post_events(server, [alarm("smoke")] * 3).expect(202)
-    wait_for("the digest to open", lambda: server.count_rows("digest_entries"))
+    wait_for("the digest to fill",
+             lambda: server.call("GET", "/v1/channels")["channels"][0]["in_digests"] == 3)
     server.crash_and_restart()
 
     assert [each["count"] for each in await_notifications(receiver, 1)] == [3]

@@ -151,7 +151,8 @@ def test_a_bad_silence_is_refused_by_name(shared_server: Server, body: Json, fie
 
 def test_silences_are_made_once_for_a_key_and_have_a_bound(server: Server) -> None:
     server.start()
-    body, key = {"match": {"a": "b"}, "duration": "1h"}, {"Idempotency-Key": "k"}
+    body: Json = {"match": {"a": "b"}, "duration": "1h"}
+    key = {"Idempotency-Key": "k"}
     first = server.request("POST", "/v1/silences", body, key).expect(201)
     assert server.request("POST", "/v1/silences", body, key).expect(201) == first
     server.request("POST", "/v1/silences", {**body, "by": "x"}, key).expect_problem(422)

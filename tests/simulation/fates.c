@@ -11,7 +11,6 @@ void fates_init(struct fates *fates, struct world *world)
         .world = world,
         .bodies = world_new_index(world),
         .delivered = world_new_index(world),
-        .told = world_new_index(world),
         .spared = world_new_index(world),
         .silences = world_new_array(world),
     };
@@ -23,9 +22,17 @@ static bool is_about(const struct silence_record *silence, const struct json *al
     return json_member(event, silence->field) && view_is(event, silence->field, silence->value);
 }
 
-static char *told_key(struct world *world, const struct json *body, const struct json *alert)
+/* A long notification does not list all its alerts, so this goes by the one that the alert names.
+ * That it names the right one is checked in the end. */
+static bool was_told(const struct fates *fates, const char *channel, const char *id)
 {
-    return arena_printf(&world->arena, "%s %s", view_text(body, "channel"), view_text(alert, "id"));
+    SCOPED_ARENA(scratch);
+    const struct json *alert = fates_read_alert(fates->world, id, &scratch);
+    for (const struct json *fate = view_first(alert, "channels"); fate; fate = fate->next)
+        if (view_is(fate, "channel", channel) && json_member(fate, "notification") &&
+            g_hash_table_contains(fates->delivered, view_text(fate, "notification")))
+            return true;
+    return false;
 }
 
 static void check_unsilenced(const struct fates *fates, const struct json *body,
@@ -48,10 +55,9 @@ static void check_new(const struct fates *fates, const struct json *body)
     REACHED_IF(json_member(body, "merged"), "notify: digests were merged");
     for (const struct json *alert = view_first(body, "alerts"); alert; alert = alert->next) {
         if (view_is(body, "kind", "resolved"))
-            EXPECT(fates->world,
-                   g_hash_table_contains(fates->told, told_key(fates->world, body, alert)),
-                   "a resolution comes after its alert", "that of %s did not",
-                   view_text(alert, "id"));
+            EXPECT(
+                fates->world, was_told(fates, view_text(body, "channel"), view_text(alert, "id")),
+                "a resolution comes after its alert", "that of %s did not", view_text(alert, "id"));
         else if (!json_member(body, "fallback_for"))
             check_unsilenced(fates, body, alert);
     }
@@ -76,12 +82,8 @@ void fates_see_call(const struct flight *flight)
 void fates_see_end(const struct flight *flight)
 {
     struct fates *fates = flight->handler->owner;
-    if (flight->verdict.outcome != OUTCOME_SUCCESS)
-        return;
-
-    g_hash_table_add(fates->delivered, (char *)view_text(flight->body, "id"));
-    for (const struct json *alert = view_first(flight->body, "alerts"); alert; alert = alert->next)
-        g_hash_table_add(fates->told, told_key(flight->world, flight->body, alert));
+    if (flight->verdict.outcome == OUTCOME_SUCCESS)
+        g_hash_table_add(fates->delivered, (char *)view_text(flight->body, "id"));
 }
 
 static void write_alert(struct rows *rows, void *id, GString *out)

@@ -24,7 +24,6 @@ struct fates {
     struct world *world;
     GHashTable *bodies;    /* a notification's id -> its body */
     GHashTable *delivered; /* a set of those ids */
-    GHashTable *told;      /* a set of "channel alert", from delivered notifications */
     GHashTable *spared;    /* a set of the alerts that were answered before they escalated */
     GPtrArray *silences;   /* of struct silence_record */
 };

@@ -41,14 +41,17 @@ static void test_a_storm_past_the_rate_is_one_exact_notification(void)
 {
     g_autoptr(rig_t) rig = rig_new(limited);
     notify_post(rig, "smoke", 2500, 2);
+    rig_wait(rig, SECOND_MS, 0);
     notify_post(rig, "heat", 3, 1);
-    rig_wait(rig, 30 * SECOND_MS, SECOND_MS);
+    rig_wait(rig, 29 * SECOND_MS, SECOND_MS);
 
     const struct json *body = notify_accept(rig);
     g_assert_null(notify_accept(rig));
     ASSERT_TEXT(rig, body, "count", "5003");
     ASSERT_TEXT(rig, body, "merged", "true");
     ASSERT_TEXT(rig, body, "group", "{}");
+    ASSERT_TEXT(rig, body, "first_seen", rig_text(rig, notify_alert(rig, 3), "first_seen"));
+    ASSERT_TEXT(rig, body, "last_seen", rig_text(rig, notify_alert(rig, 0), "last_seen"));
     ASSERT_TEXT(rig, body, "summary",
                 "[{\"rule\":\"heat\",\"severity\":\"high\",\"count\":3},"
                 "{\"rule\":\"smoke\",\"severity\":\"medium\",\"count\":5000}]");

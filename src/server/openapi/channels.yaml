@@ -5,12 +5,13 @@ components:
       enum: [webhook, smtp, slack, dingtalk, wecom, feishu, telegram, pagerduty]
     Channel:
       type: object
-      required: [name, kind, health, waiting]
+      required: [name, kind, health, waiting, in_digests]
       properties:
         name: &name {$ref: '#/components/schemas/Name'}
         kind: &kind {$ref: '#/components/schemas/ChannelKind'}
         health: {type: string, enum: [ok, failing, throttled, down]}
         waiting: {$ref: '#/components/schemas/Count', description: Notifications not yet delivered.}
+        in_digests: {$ref: '#/components/schemas/Count', description: Alerts that are in none yet.}
         rate:
           description: Absent without a limit.
           type: object
