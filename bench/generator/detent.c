@@ -62,7 +62,7 @@ static bool find_answer(const GString *input, struct answer *answer)
 
 static const struct json *require(const struct json *object, const char *name, const GString *input)
 {
-    const struct json *member = object ? json_member(object, name) : NULL;
+    const struct json *member = json_member(object, name);
     if (!member)
         refuse(input);
     return member;

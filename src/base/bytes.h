@@ -1,6 +1,7 @@
 /* A borrowed run of bytes, which may hold NULs and need not end in one. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -12,6 +13,11 @@ struct bytes {
 static inline struct bytes bytes_of(const char *text)
 {
     return (struct bytes){ text, strlen(text) };
+}
+
+static inline bool bytes_start_with(struct bytes bytes, const char *prefix)
+{
+    return bytes.length >= strlen(prefix) && memcmp(bytes.data, prefix, strlen(prefix)) == 0;
 }
 
 #define KIB ((size_t)1024)

@@ -234,7 +234,7 @@ struct json *json_parse_envelope(struct arena *arena, struct bytes document, uns
 
 const struct json *json_member(const struct json *object, const char *name)
 {
-    if (object->type != JSON_OBJECT)
+    if (!object || object->type != JSON_OBJECT)
         return NULL;
 
     size_t length = strlen(name);
@@ -283,11 +283,6 @@ bool json_get_integer(const struct json *value, int64_t *integer)
 
     memcpy(digits, value->raw.data, value->raw.length);
     return g_ascii_string_to_signed(digits, 10, INT64_MIN, INT64_MAX, integer, NULL);
-}
-
-const struct json *json_find(const struct json *value, const char *name)
-{
-    return value && value->type == JSON_OBJECT ? json_member(value, name) : NULL;
 }
 
 const char *json_text(struct arena *arena, const struct json *value)

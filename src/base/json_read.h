@@ -44,11 +44,8 @@ struct json *json_parse(struct arena *arena, struct bytes document, unsigned tre
 struct json *json_parse_envelope(struct arena *arena, struct bytes document, unsigned tree_depth,
                                  GError **error);
 
-/* The first member of that name, or NULL. */
+/* The first member of that name. NULL if there is none, or if the value is NULL or no object. */
 const struct json *json_member(const struct json *object, const char *name);
-
-/* The same, of a value that may be NULL or no object. */
-const struct json *json_find(const struct json *value, const char *name);
 
 /* A string's text, or else a copy of the value as it was written. NULL for NULL and for null. */
 const char *json_text(struct arena *arena, const struct json *value);

@@ -199,8 +199,8 @@ static const struct json *parse_answer(struct client *client, unsigned tree_dept
 static void read_problem(struct client *client, struct attempt *attempt)
 {
     const struct json *problem = parse_answer(client, 1);
-    const struct json *code = problem ? json_member(problem, "code") : NULL;
-    const struct json *detail = problem ? json_member(problem, "detail") : NULL;
+    const struct json *code = json_member(problem, "code");
+    const struct json *detail = json_member(problem, "detail");
     if (!code || !detail || code->type != JSON_STRING || detail->type != JSON_STRING)
         return;
     attempt->code = text_repair(&client->arena, code->string, DETAIL_BYTES_MAX);

@@ -25,7 +25,7 @@ static const struct json *step_into(const struct json *value, const char *name)
 static const struct json *follow(const struct json *value, const char *path)
 {
     /* An event is flat, and has the dots in its names. */
-    const struct json *flat = value ? json_member(value, path) : NULL;
+    const struct json *flat = json_member(value, path);
     if (flat && flat->type != JSON_NULL)
         return flat;
 

@@ -203,7 +203,7 @@ static void renew_or_report(struct work_slot *slot)
 bool work_slot_take(struct work_slot *slot, const struct json *task, int64_t asked_us)
 {
     g_assert(work_slot_is_free(slot));
-    const struct json *id = task->type == JSON_OBJECT ? json_member(task, "id") : NULL;
+    const struct json *id = json_member(task, "id");
     const struct json *token = id ? json_member(task, "token") : NULL;
     if (!token || id->type != JSON_STRING || !json_get_integer(token, &slot->task.token))
         return false;

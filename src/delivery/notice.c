@@ -64,11 +64,6 @@ struct draft {
     int64_t alert_count; /* including those that the notification does not list */
 };
 
-static const struct json *member_of(const struct json *object, const char *name)
-{
-    return object && object->type == JSON_OBJECT ? json_member(object, name) : NULL;
-}
-
 static const struct json *first_of(const struct json *container, enum json_type type)
 {
     return container && container->type == type ? container->first : NULL;
@@ -92,7 +87,7 @@ static const char *show(const struct draft *draft, const struct json *value, siz
 
 static int64_t count_of(const struct json *object)
 {
-    const struct json *value = member_of(object, "count");
+    const struct json *value = json_member(object, "count");
     int64_t count = 0;
     return value && json_get_integer(value, &count) ? CLAMP(count, 1, INT64_C(1) << 48) : 1;
 }
@@ -100,7 +95,7 @@ static int64_t count_of(const struct json *object)
 static int64_t time_of(const struct draft *draft, const struct json *object, const char *name)
 {
     int64_t time_ms = 0;
-    return timestamp_parse(text_of(draft, member_of(object, name)), NULL, &time_ms) ? time_ms : 0;
+    return timestamp_parse(text_of(draft, json_member(object, name)), NULL, &time_ms) ? time_ms : 0;
 }
 
 static bool is_other(const struct json *member, const char *const *known)
@@ -134,28 +129,28 @@ static const char *show_members(const struct draft *draft, const struct json *ob
 
 static const char *show_status(const struct draft *draft, const struct json *alert)
 {
-    const struct json *resolved = member_of(alert, "resolved");
-    const struct json *remark = resolved ? resolved : member_of(alert, "acknowledged");
+    const struct json *resolved = json_member(alert, "resolved");
+    const struct json *remark = resolved ? resolved : json_member(alert, "acknowledged");
     return remark ? arena_printf(draft->arena, "%s by %s", resolved ? "Resolved" : "Acknowledged",
-                                 show(draft, member_of(remark, "by"), WORD_BYTES_MAX))
+                                 show(draft, json_member(remark, "by"), WORD_BYTES_MAX))
                   : "";
 }
 
 static struct entry read_alert(const struct draft *draft, const struct json *alert)
 {
     unsigned severity = 0;
-    if (!text_choose(text_of(draft, member_of(alert, "severity")), severity_names, &severity))
+    if (!text_choose(text_of(draft, json_member(alert, "severity")), severity_names, &severity))
         severity = SEVERITY_MEDIUM;
 
     const struct json *logged = draft->style.is_summary ? NULL : alert;
-    const struct json *event = member_of(logged, "event");
+    const struct json *event = json_member(logged, "event");
     return (struct entry){
         .severity = severity,
-        .id = show(draft, member_of(alert, "id"), WORD_BYTES_MAX),
-        .rule = show(draft, member_of(alert, "rule"), WORD_BYTES_MAX),
-        .group = show_members(draft, member_of(logged, "group"), NULL),
-        .device = show(draft, member_of(event, "device.id"), WORD_BYTES_MAX),
-        .sample = show(draft, member_of(event, "message"), SAMPLE_BYTES_MAX),
+        .id = show(draft, json_member(alert, "id"), WORD_BYTES_MAX),
+        .rule = show(draft, json_member(alert, "rule"), WORD_BYTES_MAX),
+        .group = show_members(draft, json_member(logged, "group"), NULL),
+        .device = show(draft, json_member(event, "device.id"), WORD_BYTES_MAX),
+        .sample = show(draft, json_member(event, "message"), SAMPLE_BYTES_MAX),
         .others = show_members(draft, logged, alert_members),
         .status = show_status(draft, logged),
         .alert_count = 1,
@@ -221,7 +216,7 @@ static void append_if_any(GString *out, const char *lead, const char *text)
 
 static void append_rules(GString *out, const struct draft *draft)
 {
-    const struct json *summary = member_of(draft->root, "summary");
+    const struct json *summary = json_member(draft->root, "summary");
     const char **rules = ARENA_NEW(draft->arena, const char *,
                                    draft->entries->len + (summary ? summary->count : 0) + 1);
     int64_t count = 0;
@@ -229,7 +224,7 @@ static void append_rules(GString *out, const struct draft *draft)
         if (*entry_at(draft, i)->rule && !g_strv_contains(rules, entry_at(draft, i)->rule))
             rules[count++] = entry_at(draft, i)->rule;
     for (const struct json *line = first_of(summary, JSON_ARRAY); line; line = line->next) {
-        const char *rule = show(draft, member_of(line, "rule"), WORD_BYTES_MAX);
+        const char *rule = show(draft, json_member(line, "rule"), WORD_BYTES_MAX);
         if (!g_strv_contains(rules, rule))
             rules[count++] = rule;
     }
@@ -243,14 +238,14 @@ static void append_rules(GString *out, const struct draft *draft)
 /* A digest is most often a device's, whose name needs no label. */
 static const char *show_digest(const struct draft *draft, const struct json *group)
 {
-    const struct json *device = member_of(group, "device.id");
+    const struct json *device = json_member(group, "device.id");
     return device && group->count == 1 ? show(draft, device, WORD_BYTES_MAX)
                                        : show_members(draft, group, NULL);
 }
 
 static bool is_of_kind(const struct draft *draft, const char *kind)
 {
-    return g_str_equal(text_of(draft, member_of(draft->root, "kind")), kind);
+    return g_str_equal(text_of(draft, json_member(draft->root, "kind")), kind);
 }
 
 static void append_subject(GString *out, const struct draft *draft, enum severity severity,
@@ -307,16 +302,16 @@ static void append_tally(GString *out, const struct draft *draft, const char *me
                          const char *lead, const char *noun)
 {
     size_t start_bytes = out->len;
-    for (const struct json *line = first_of(member_of(draft->root, member), JSON_ARRAY); line;
+    for (const struct json *line = first_of(json_member(draft->root, member), JSON_ARRAY); line;
          line = line->next, lead = ", ") {
         size_t kept_bytes = out->len;
         unsigned severity = 0;
         g_string_append_printf(out, "%s%" PRId64, lead, count_of(line));
-        if (text_choose(text_of(draft, member_of(line, "severity")), severity_names, &severity))
+        if (text_choose(text_of(draft, json_member(line, "severity")), severity_names, &severity))
             append_severity(g_string_append_c(out, ' '), severity);
         else
             g_string_append(out, " from");
-        append_if_any(out, " ", show(draft, member_of(line, noun), WORD_BYTES_MAX));
+        append_if_any(out, " ", show(draft, json_member(line, noun), WORD_BYTES_MAX));
         if (out->len - start_bytes > TALLY_BYTES_MAX) {
             g_string_append(g_string_truncate(out, kept_bytes), ", …");
             return;
@@ -358,12 +353,12 @@ static void append_entries(GString *out, const struct draft *draft)
 /* One line on why the notification is as it is, or "". */
 static const char *explain(const struct draft *draft)
 {
-    const char *failed = show(draft, member_of(draft->root, "fallback_for"), WORD_BYTES_MAX);
+    const char *failed = show(draft, json_member(draft->root, "fallback_for"), WORD_BYTES_MAX);
     if (draft->style.is_summary)
         return "The service refused the text from the logs, so it is left out.";
     if (*failed)
         return arena_printf(draft->arena, "This was meant for channel %s, which failed.", failed);
-    if (g_str_equal(text_of(draft, member_of(draft->root, "merged")), "true"))
+    if (g_str_equal(text_of(draft, json_member(draft->root, "merged")), "true"))
         return "Several digests were merged, since the channel had fallen behind.";
     return show_members(draft, draft->root, notification_members);
 }
@@ -374,7 +369,7 @@ struct notice notice_make(struct arena *arena, struct bytes notification, struct
     const struct json *root = json_parse_envelope(arena, notification, TREE_DEPTH, NULL);
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct entry));
     struct draft draft = { arena, style, entries, root };
-    for (const struct json *alert = first_of(member_of(root, "alerts"), JSON_ARRAY); alert;
+    for (const struct json *alert = first_of(json_member(root, "alerts"), JSON_ARRAY); alert;
          alert = alert->next, draft.alert_count++)
         add_alert(&draft, read_alert(&draft, alert));
     draft.alert_count = MAX(draft.alert_count, count_of(root));
@@ -385,10 +380,10 @@ struct notice notice_make(struct arena *arena, struct bytes notification, struct
         .device = worst && *worst->device ? worst->device : NULL,
         .severity = worst ? worst->severity : SEVERITY_MEDIUM,
         .created_ms = time_of(&draft, root, "created_at"),
-        .resolves = text_of(&draft, member_of(root, "resolves")),
+        .resolves = text_of(&draft, json_member(root, "resolves")),
     };
     g_autoptr(GString) out = g_string_new(NULL);
-    append_subject(out, &draft, notice.severity, member_of(root, "group"));
+    append_subject(out, &draft, notice.severity, json_member(root, "group"));
     notice.subject = arena_text(arena, out->str);
 
     append_if_any(out, "\n", explain(&draft));

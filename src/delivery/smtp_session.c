@@ -97,16 +97,11 @@ static size_t read_message(char *buffer, size_t size, size_t count, void *contex
     return length;
 }
 
-static bool starts_with(struct bytes line, const char *start)
-{
-    return line.length >= strlen(start) && memcmp(line.data, start, strlen(start)) == 0;
-}
-
 static void note_command(struct smtp_session *session, struct bytes line)
 {
-    session->is_leaving |= starts_with(line, "QUIT");
+    session->is_leaving |= bytes_start_with(line, "QUIT");
     session->is_about_recipient =
-        starts_with(line, "RCPT TO:") && session->recipient_count < MAIL_RECIPIENTS_MAX;
+        bytes_start_with(line, "RCPT TO:") && session->recipient_count < MAIL_RECIPIENTS_MAX;
     session->recipient_count += session->is_about_recipient;
 }
 

@@ -24,7 +24,7 @@ static void write_request(struct service_request *request)
 static const struct json *parameter_of(const struct json *body, const char *name)
 {
     const struct json *parameters = json_member(body, "parameters");
-    return parameters && parameters->type == JSON_OBJECT ? json_member(parameters, name) : NULL;
+    return json_member(parameters, name);
 }
 
 static int64_t read_wait_ms(const struct json *body)

@@ -17,18 +17,13 @@ struct reader {
     struct event_draft draft;
 };
 
-static bool starts_with(struct bytes text, const char *prefix)
-{
-    return text.length >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
-}
-
 bool event_check_encoding(struct bytes start, GError **error)
 {
-    if (starts_with(start, "\x1F\x8B\x08"))
+    if (bytes_start_with(start, "\x1F\x8B\x08"))
         return error_set(error, "the text is compressed with gzip: unpack it first, as zcat does");
 
     /* Any UTF-16 log has NULs. Without one, the mark is just two bad bytes in a line. */
-    bool has_mark = starts_with(start, "\xFF\xFE") || starts_with(start, "\xFE\xFF");
+    bool has_mark = bytes_start_with(start, "\xFF\xFE") || bytes_start_with(start, "\xFE\xFF");
     if (has_mark && memchr(start.data, '\0', start.length))
         return error_set(error, "the text is UTF-16, and must be UTF-8: convert it first, as "
                                 "iconv -f UTF-16 -t UTF-8 does");

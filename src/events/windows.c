@@ -103,7 +103,7 @@ static void offer_severity(struct event_draft *draft, const char *level)
 
 static const char *text_of(struct arena *arena, const struct json *item, const char *name)
 {
-    const struct json *value = item->type == JSON_OBJECT ? json_member(item, name) : NULL;
+    const struct json *value = json_member(item, name);
     return value && value->type == JSON_STRING ? text_repair(arena, value->string, SIZE_MAX) : NULL;
 }
 

@@ -52,20 +52,20 @@ static void add_to(struct content *content, GHashTable *tallies, const char *nam
 
 static const char *string_in(const struct json *object, const char *name)
 {
-    const struct json *member = json_find(object, name);
+    const struct json *member = json_member(object, name);
     return member && member->type == JSON_STRING ? member->string.data : NULL;
 }
 
 static int64_t count_in(const struct json *object)
 {
-    const struct json *member = json_find(object, "count");
+    const struct json *member = json_member(object, "count");
     int64_t count = 0;
     return member && json_get_integer(member, &count) ? count : 0;
 }
 
 static const struct json *first_in(const struct json *object, const char *name)
 {
-    const struct json *array = json_find(object, name);
+    const struct json *array = json_member(object, name);
     return array ? array->first : NULL;
 }
 
@@ -153,7 +153,7 @@ static void list_alert(struct content *content, const struct json *alert)
 void content_add_alert(struct content *content, const char *group_fields, const char *alert)
 {
     const struct json *tree = json_parse_envelope(&content->arena, bytes_of(alert), 2, NULL);
-    const struct json *event = json_find(tree, "event");
+    const struct json *event = json_member(tree, "event");
     const char *address = string_in(event, "source.ip");
     add_group(content, group_fields);
     count_rule(content, tree, 1);
@@ -166,9 +166,9 @@ void content_add_alert(struct content *content, const char *group_fields, const 
 void content_add_written(struct content *content, const char *written)
 {
     const struct json *tree = json_parse_envelope(&content->arena, bytes_of(written), 3, NULL);
-    const struct json *group = json_find(tree, "group");
+    const struct json *group = json_member(tree, "group");
     add_group(content, group ? arena_copy(&content->arena, group->raw) : "{}");
-    content->is_merged |= json_find(tree, "merged") != NULL;
+    content->is_merged |= json_member(tree, "merged") != NULL;
     content->resolves = string_in(tree, "resolves");
     widen_span(content, tree);
 

@@ -109,7 +109,7 @@ void escalation_arm(struct batch *batch, const struct digest_entry *entry)
         .row = { rows_new_number(&batch->rows), entry->row.shard },
         .entry = entry->row.number,
         .channel = channel->name,
-        .alert = json_text(&scratch, json_find(alert, "id")),
+        .alert = json_text(&scratch, json_member(alert, "id")),
         .due_ms = MAX(entry->due_ms, batch->now_ms) + channel->escalation.after_ms,
     };
     if (escalation.alert)

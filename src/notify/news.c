@@ -54,7 +54,7 @@ static void write_group(GString *out, struct telling *telling, const char *const
     json_begin_object(out, NULL);
     for (; *fields; fields++)
         json_put_text(out, *fields,
-                      json_text(&telling->scratch, json_find(telling->event, *fields)));
+                      json_text(&telling->scratch, json_member(telling->event, *fields)));
     json_end_object(out);
 }
 

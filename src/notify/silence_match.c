@@ -95,21 +95,21 @@ static void add_members(struct arena *arena, struct event *view, const char *pre
 struct event silence_view_alert(struct arena *arena, const char *alert)
 {
     const struct json *root = json_parse_envelope(arena, bytes_of(alert), 2, NULL);
-    const struct json *group = json_find(root, "group");
-    const struct json *event = json_find(root, "event");
+    const struct json *group = json_member(root, "group");
+    const struct json *event = json_member(root, "event");
     if (!group || !event)
         return (struct event){ 0 };
 
     struct event view = {
         .fields = ARENA_NEW(arena, struct event_field, 3 + 2 * group->count + event->count),
     };
-    add_field(arena, &view, "rule", json_find(root, "rule"));
-    add_field(arena, &view, "severity", json_find(root, "severity"));
+    add_field(arena, &view, "rule", json_member(root, "rule"));
+    add_field(arena, &view, "severity", json_member(root, "severity"));
     add_members(arena, &view, "group.", group);
 
     /* An alert about a device has the server's own event. Otherwise the event says more: its
      * address, where the group has only a prefix. */
-    add_field(arena, &view, "device.id", json_find(group, "device.id"));
+    add_field(arena, &view, "device.id", json_member(group, "device.id"));
     add_members(arena, &view, NULL, event);
     add_members(arena, &view, NULL, group);
     return view;

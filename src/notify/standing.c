@@ -28,12 +28,12 @@ void standing_note(struct batch *batch, unsigned shard, const char *silence, con
 {
     SCOPED_ARENA(scratch);
     const struct json *fields = json_parse_envelope(&scratch, bytes_of(alert), 1, NULL);
-    if (g_strcmp0(json_text(&scratch, json_find(fields, "rule")), DEVICE_SILENT_RULE) != 0)
+    if (g_strcmp0(json_text(&scratch, json_member(fields, "rule")), DEVICE_SILENT_RULE) != 0)
         return;
 
     struct standing standing = { { rows_new_number(&batch->rows), shard },
                                  silence,
-                                 json_text(&scratch, json_find(fields, "id")) };
+                                 json_text(&scratch, json_member(fields, "id")) };
     standing_load(batch, rows_insert(&batch->rows, &standing_table, &standing));
 }
 

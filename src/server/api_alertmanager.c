@@ -66,7 +66,7 @@ static bool refuse(const struct reading *reading, const char *name, const char *
 /* NULL if it is absent or null. */
 static const struct json *member_of(const struct reading *reading, const char *name)
 {
-    const struct json *member = json_find(reading->alert, name);
+    const struct json *member = json_member(reading->alert, name);
     return member && member->type != JSON_NULL ? member : NULL;
 }
 

@@ -95,7 +95,7 @@ static void read_alert(void *context)
         return;
     }
     const struct alert *alert = row;
-    if (alert && g_str_equal(uid_format(&alert->row, alert->nonce).text, call->id))
+    if (alert && uid_names(call->id, &alert->row, alert->nonce))
         ask_for_hits(tracing, alert);
     else
         answer_problem(&call->answer, &problem_not_found, "There is no such alert.");

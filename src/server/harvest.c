@@ -24,7 +24,7 @@ void harvest_free(struct harvest *harvest)
 
 static const char *text_of(const struct json *object, const char *name)
 {
-    const struct json *member = object ? json_member(object, name) : NULL;
+    const struct json *member = json_member(object, name);
     return member && member->type == JSON_STRING ? member->string.data : "";
 }
 
