@@ -44,13 +44,19 @@ static void pass_on_inbound(struct engine_thread *thread)
 static bool await_work(struct engine_thread *thread)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&thread->mutex);
-    thread->status = engine_status(thread->engine);
     sleep_until_needed(thread);
 
     pass_on_inbound(thread);
     if (thread->should_drain)
         engine_drain(thread->engine);
     return !thread->should_stop;
+}
+
+/* Before the step's answers leave: a caller that was refused must not then be told "ready". */
+static void publish_status(struct engine_thread *thread)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&thread->mutex);
+    thread->status = engine_status(thread->engine);
 }
 
 static void *run(void *data)
@@ -65,6 +71,7 @@ static void *run(void *data)
             .monotonic_ms = g_get_monotonic_time() / MILLISECOND_US,
         };
         engine_step(thread->engine, now, &release);
+        publish_status(thread);
         if (!list_is_empty(&release.requests) || !list_is_empty(&release.runs))
             thread->handle(&release, thread->context);
     }
